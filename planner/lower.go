@@ -46,12 +46,6 @@ func (q *Query) Lower(cluster Cluster) (*Lineage, error) {
 	return l, nil
 }
 
-// Explain shows the optimised plan and then the stages. Figures is nil unless the query has run.
-func (l *Lineage) Explain(stages []Stage, figures *Figures) string {
-	zone := l.query.env.Zone
-	return "== Optimised plan ==\n" + explain.Plan(l.plan, zone, l.estimator.Rows) + "\n== Stages ==\n" + explain.Stages(stages, l.Notes, zone, figures)
-}
-
 // Cached is a dataset.Relation over rows that executors keep once they have computed them.
 // Its shuffles must stay as long as it does, so that a lost partition can be rebuilt.
 type Cached struct {

@@ -60,36 +60,18 @@ type Use struct {
 	Schema *Name
 }
 
-// ShowKind says what SHOW lists.
-type ShowKind uint8
-
-// The kinds.
-const (
-	ShowTables ShowKind = iota
-	ShowViews
-	ShowSchemas
-	ShowFunctions
-	ShowUserFunctions
-	ShowSystemFunctions
-	ShowCurrentSchema
-	ShowColumns
-	ShowPartitions
-	ShowCreateTable
-	ShowProperties
-)
-
 // Show is SHOW .... Name is the table for the kinds from ShowColumns on, and otherwise the schema, if given.
 type Show struct {
 	At
-	Kind    ShowKind
+	Kind    statement.ShowKind
 	Name    *Name
 	Pattern string // After LIKE, or the key of SHOW TBLPROPERTIES t ('key').
 }
 
-// Describe has a Query (also for DESCRIBE 'file'), or else an Object and its Name. A view is a TableObject.
+// Describe has a Query (also for DESCRIBE 'file'), or else an Object and its Name. A view counts as a table.
 type Describe struct {
 	At
-	Object   Object
+	Object   statement.Object
 	Name     *Name
 	Column   *Name
 	Query    *Query

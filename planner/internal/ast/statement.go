@@ -1,6 +1,9 @@
 package ast
 
-import "github.com/chert-sql/chert/internal/types"
+import (
+	"github.com/chert-sql/chert/internal/statement"
+	"github.com/chert-sql/chert/internal/types"
+)
 
 // Statement is a *Query or one of the nodes in this file and in command.go.
 type Statement interface {
@@ -80,22 +83,10 @@ type CreateFunction struct {
 	Text                              string // Body or Query as it was written; it parses on its own.
 }
 
-// Object is a kind of thing in the catalog.
-type Object string
-
-// The objects.
-const (
-	TableObject    Object = "table"
-	ViewObject     Object = "view"
-	SchemaObject   Object = "schema"
-	FunctionObject Object = "function"
-	VariableObject Object = "variable"
-)
-
-// Drop is DROP TABLE, VIEW, SCHEMA or FUNCTION.
+// Drop is DROP TABLE, VIEW, SCHEMA, FUNCTION or VARIABLE.
 type Drop struct {
 	At
-	Object                       Object
+	Object                       statement.Object
 	Name                         *Name
 	IfExists, Temporary, Cascade bool
 }
@@ -198,7 +189,7 @@ type Truncate struct {
 // Alter is ALTER TABLE or ALTER VIEW, with exactly one change set.
 type Alter struct {
 	At
-	Object                Object
+	Object                statement.Object
 	Name                  *Name
 	RenameTo              *Name
 	AddColumns            []*ColumnDef

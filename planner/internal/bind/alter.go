@@ -9,16 +9,16 @@ import (
 )
 
 func (s *scope) drop(n *ast.Drop) (_ statement.Command, err error) {
-	drop := &statement.Drop{Object: statement.Object(n.Object), IfExists: n.IfExists, Cascade: n.Cascade}
+	drop := &statement.Drop{Object: n.Object, IfExists: n.IfExists, Cascade: n.Cascade}
 	switch n.Object {
-	case ast.SchemaObject:
+	case statement.Schema:
 		if drop.Name.Name, err = schemaName(n.Name); err == nil && !n.IfExists {
 			_, err = s.storedSchema(n.Name, drop.Name.Name)
 		}
 		return drop, err
-	case ast.VariableObject:
+	case statement.VariableObject:
 		return drop, s.dropVariable(n, drop)
-	case ast.FunctionObject:
+	case statement.Function:
 		return drop, s.dropFunction(n, drop)
 	}
 	entry, err := s.findEntry(n.Name)
@@ -83,7 +83,7 @@ func (s *scope) alter(n *ast.Alter) (statement.Command, error) {
 	}
 	alter := &statement.Alter{Object: statement.ObjectOf(entry), Name: entry.Name, SetProperties: optionMap(n.SetProperties), UnsetProperties: n.UnsetProperties}
 	switch {
-	case n.Object == ast.ViewObject && alter.Object != statement.View:
+	case n.Object == statement.View && alter.Object != statement.View:
 		err = errorAt(n.Name, "%q is a table, not a view", dotted(n.Name))
 	case n.RenameTo != nil:
 		alter.RenameTo, err = s.renamed(entry, n.RenameTo)

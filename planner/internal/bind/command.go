@@ -67,18 +67,10 @@ func (s *scope) existingSchema(name *ast.Name) (string, error) {
 	return s.storedSchema(name, schema)
 }
 
-var showKinds = [...]statement.ShowKind{
-	ast.ShowTables: statement.ShowTables, ast.ShowViews: statement.ShowViews, ast.ShowSchemas: statement.ShowSchemas,
-	ast.ShowFunctions: statement.ShowFunctions, ast.ShowUserFunctions: statement.ShowUserFunctions,
-	ast.ShowSystemFunctions: statement.ShowSystemFunctions, ast.ShowCurrentSchema: statement.ShowCurrentSchema,
-	ast.ShowColumns: statement.ShowColumns, ast.ShowPartitions: statement.ShowPartitions,
-	ast.ShowCreateTable: statement.ShowCreateTable, ast.ShowProperties: statement.ShowProperties,
-}
-
 func (s *scope) show(n *ast.Show) (_ statement.Command, err error) {
-	show := &statement.Show{Kind: showKinds[n.Kind], Schema: s.source.schema, Pattern: n.Pattern}
+	show := &statement.Show{Kind: n.Kind, Schema: s.source.schema, Pattern: n.Pattern}
 	switch {
-	case n.Kind >= ast.ShowColumns:
+	case n.Kind >= statement.ShowColumns:
 		show.Entry, err = s.entry(n.Name)
 	case n.Name == nil || fold(dotted(n.Name)) == catalogName:
 	case isReserved(dotted(n.Name)):
@@ -101,10 +93,10 @@ func (s *scope) describe(n *ast.Describe) (statement.Command, error) {
 			return nil, err
 		}
 		return &statement.Describe{Columns: s.columnsOf(rel), Extended: n.Extended}, nil
-	case n.Object == ast.SchemaObject:
+	case n.Object == statement.Schema:
 		schema, err := s.existingSchema(n.Name)
 		return &statement.DescribeSchema{Schema: schema, Extended: n.Extended}, err
-	case n.Object == ast.FunctionObject:
+	case n.Object == statement.Function:
 		describe := &statement.DescribeFunction{Name: fold(dotted(n.Name)), Extended: n.Extended}
 		var err error
 		if builtin(describe.Name) == nil {

@@ -64,9 +64,6 @@ func (s *scope) relationOfKind(node ast.Relation, hints joinHints) (*relation, e
 
 // above binds a relation and then what is written after it.
 func (s *scope) above(node ast.Relation, hints joinHints, then func(*relation) (*relation, error)) (*relation, error) {
-	if node == nil {
-		return then(relationOf(logical.OneRow()))
-	}
 	input, err := s.relation(node, hints)
 	if err != nil {
 		return nil, err

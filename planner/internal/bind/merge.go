@@ -179,9 +179,6 @@ func (s *scope) branch(t *target, source *relation, c *ast.MergeClause, applies 
 
 // sameNames is the row of UPDATE SET * and INSERT *.
 func (s *scope) sameNames(t *target, source *relation, at *ast.MergeClause) ([]*expr.Expr, error) {
-	if at.Match == ast.NotMatchedBySource {
-		return nil, errorAt(at, "UPDATE SET * needs a row of the source")
-	}
 	row := make([]*expr.Expr, len(t.Columns))
 	for i, c := range t.Columns {
 		if len(source.matches(nil, c.Name)) == 0 {

@@ -1,8 +1,3 @@
-// Package bind turns a syntax tree into a command and a logical plan, with Spark's
-// rules for names, types and the names of result columns. Names end here.
-//
-// It does nothing for speed. Every subquery becomes a lateral join beneath the
-// expression that uses it, and is left for the optimiser to decorrelate.
 package bind
 
 import (

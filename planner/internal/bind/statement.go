@@ -23,9 +23,6 @@ func (s *scope) statement(node ast.Statement) (*Statement, error) {
 		return s.insert(n)
 	case *ast.MultiInsert:
 		parts, err := tryAll(n.Inserts, s.statement)
-		if len(parts) == 1 {
-			return parts[0], nil
-		}
 		return &Statement{Command: &statement.MultiWrite{}, Parts: parts}, err
 	case *ast.Update:
 		return s.update(n)

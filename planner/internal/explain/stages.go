@@ -57,6 +57,11 @@ func Stages(stages []Stage, notes map[*rdd.Shuffle][]string, zone *time.Location
 	return out.String()
 }
 
+// Operator is an RDD's line among the stages, without figures. Writers says which stage writes each shuffle.
+func Operator(r *rdd.RDD, writers map[*rdd.Shuffle]int, zone *time.Location) string {
+	return stagePrinter{printer: printer{zone}, writers: writers}.operator(r, r.Payload.(*physical.Operator))
+}
+
 func (p stagePrinter) heading(stage Stage) string {
 	kind := "shuffle map"
 	if stage.Shuffle == nil {

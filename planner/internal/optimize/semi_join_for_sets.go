@@ -42,7 +42,7 @@ func (s *setFinder) rewrite(node logical.Node, isSet bool) logical.Node {
 		isSet = !slices.ContainsFunc(n.Calls, countsRepeats)
 	case *logical.Join:
 		steady := !computesVolatile(n)
-		tests := n.Kind == expr.SemiJoin || n.Kind == expr.AntiJoin || n.Kind == expr.MarkJoin
+		tests := !n.Kind.KeepsRightColumns()
 		left := s.rewrite(n.Left, steady && isSet)
 		right := s.rewrite(n.Right, steady && (tests || isSet && n.Kind != expr.SingleJoin))
 		if left == n.Left && right == n.Right {

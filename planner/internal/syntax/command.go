@@ -26,7 +26,7 @@ func (r *reader) command() ast.Statement {
 	case r.take("EXECUTE", "IMMEDIATE"):
 		return r.execute()
 	case r.take("COMMENT", "ON", "TABLE"):
-		alter := &ast.Alter{Object: ast.TableObject, Name: r.name(), Comment: new("")}
+		alter := &ast.Alter{Object: statement.Table, Name: r.name(), Comment: new("")}
 		if r.expect("IS"); !r.take("NULL") {
 			*alter.Comment = r.str()
 		}

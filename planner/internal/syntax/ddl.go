@@ -3,6 +3,7 @@ package syntax
 import (
 	"strings"
 
+	"github.com/chert-sql/chert/internal/statement"
 	"github.com/chert-sql/chert/internal/usererr"
 	"github.com/chert-sql/chert/planner/internal/ast"
 )
@@ -12,9 +13,6 @@ func (r *reader) create() ast.Statement {
 	orReplace := r.take("CREATE", "OR", "REPLACE") || r.next().key == "REPLACE"
 	global := r.take("GLOBAL", "TEMP") || r.take("GLOBAL", "TEMPORARY")
 	temporary := global || r.takeAny("TEMP", "TEMPORARY")
-	if orReplace && r.ahead(1).key == "IF" && r.ahead(2).key == "NOT" {
-		r.fail(usererr.At(r.ahead(1).Span, "OR REPLACE and IF NOT EXISTS cannot be given together"))
-	}
 	switch {
 	case !global && (r.take("TABLE") || r.take("EXTERNAL", "TABLE")):
 		return r.createTable(&ast.CreateTable{OrReplace: orReplace, Temporary: temporary})
@@ -132,23 +130,23 @@ func (r *reader) drop() ast.Statement {
 	drop := &ast.Drop{Temporary: r.takeAny("TEMP", "TEMPORARY")}
 	switch {
 	case r.take("TABLE"):
-		drop.Object = ast.TableObject
+		drop.Object = statement.Table
 	case r.take("VIEW"):
-		drop.Object = ast.ViewObject
+		drop.Object = statement.View
 	case r.take("FUNCTION"):
-		drop.Object = ast.FunctionObject
+		drop.Object = statement.Function
 	case drop.Temporary && r.takeAny("VARIABLE", "VAR"):
-		drop.Object = ast.VariableObject
+		drop.Object = statement.VariableObject
 	case r.takeSchemaWord():
-		drop.Object = ast.SchemaObject
+		drop.Object = statement.Schema
 	default:
 		r.refuseForm(r.pos - start)
 	}
 	drop.IfExists, drop.Name = r.ifExists(), r.name()
 	switch drop.Object {
-	case ast.SchemaObject:
+	case statement.Schema:
 		drop.Cascade = !r.take("RESTRICT") && r.take("CASCADE")
-	case ast.TableObject:
+	case statement.Table:
 		r.take("PURGE") // There is no trash for it to skip.
 	}
 	return drop
@@ -156,9 +154,9 @@ func (r *reader) drop() ast.Statement {
 
 func (r *reader) alter() ast.Statement {
 	r.expect("ALTER")
-	alter := &ast.Alter{Object: ast.TableObject}
+	alter := &ast.Alter{Object: statement.Table}
 	if r.take("VIEW") {
-		alter.Object = ast.ViewObject
+		alter.Object = statement.View
 	} else if !r.take("TABLE") {
 		r.refuseForm(1)
 	}
@@ -169,7 +167,7 @@ func (r *reader) alter() ast.Statement {
 		alter.SetProperties = bracketed(r, r.option)
 	case r.take("UNSET", "TBLPROPERTIES"):
 		alter.IfExists, alter.UnsetProperties = r.ifExists(), bracketed(r, r.optionKey)
-	case alter.Object == ast.ViewObject && (r.take("AS") || r.startsQuery(0)):
+	case alter.Object == statement.View && (r.take("AS") || r.startsQuery(0)):
 		view := &ast.CreateView{Name: alter.Name, Alter: true}
 		view.Query, view.Text = r.readQuery()
 		return view
@@ -177,7 +175,7 @@ func (r *reader) alter() ast.Statement {
 		return &ast.Refresh{Table: alter.Name}
 	case r.at("ADD", "PARTITION", "("), r.at("ADD", "IF", "NOT", "EXISTS", "PARTITION"):
 		return r.addPartitions(alter.Name)
-	case alter.Object == ast.ViewObject:
+	case alter.Object == statement.View:
 		r.fail(usererr.Unsupported(r.here(), "this form of ALTER VIEW").WithHint("use CREATE OR REPLACE VIEW"))
 	default:
 		r.alterTable(alter)

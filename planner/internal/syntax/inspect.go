@@ -3,23 +3,24 @@ package syntax
 import (
 	"strings"
 
+	"github.com/chert-sql/chert/internal/statement"
 	"github.com/chert-sql/chert/planner/internal/ast"
 )
 
 // listings are the forms of SHOW that take a schema and a pattern.
 var listings = []struct {
 	words []string
-	kind  ast.ShowKind
+	kind  statement.ShowKind
 }{
-	{[]string{"TABLES"}, ast.ShowTables},
-	{[]string{"VIEWS"}, ast.ShowViews},
-	{[]string{"SCHEMAS"}, ast.ShowSchemas},
-	{[]string{"DATABASES"}, ast.ShowSchemas},
-	{[]string{"NAMESPACES"}, ast.ShowSchemas},
-	{[]string{"FUNCTIONS"}, ast.ShowFunctions},
-	{[]string{"ALL", "FUNCTIONS"}, ast.ShowFunctions},
-	{[]string{"USER", "FUNCTIONS"}, ast.ShowUserFunctions},
-	{[]string{"SYSTEM", "FUNCTIONS"}, ast.ShowSystemFunctions},
+	{[]string{"TABLES"}, statement.ShowTables},
+	{[]string{"VIEWS"}, statement.ShowViews},
+	{[]string{"SCHEMAS"}, statement.ShowSchemas},
+	{[]string{"DATABASES"}, statement.ShowSchemas},
+	{[]string{"NAMESPACES"}, statement.ShowSchemas},
+	{[]string{"FUNCTIONS"}, statement.ShowFunctions},
+	{[]string{"ALL", "FUNCTIONS"}, statement.ShowFunctions},
+	{[]string{"USER", "FUNCTIONS"}, statement.ShowUserFunctions},
+	{[]string{"SYSTEM", "FUNCTIONS"}, statement.ShowSystemFunctions},
 }
 
 func (r *reader) show() ast.Statement {
@@ -37,23 +38,23 @@ func (r *reader) show() ast.Statement {
 	}
 	switch {
 	case r.take("CURRENT", "SCHEMA"), r.take("CURRENT", "DATABASE"), r.take("CURRENT", "NAMESPACE"):
-		return &ast.Show{Kind: ast.ShowCurrentSchema}
+		return &ast.Show{Kind: statement.ShowCurrentSchema}
 	case r.take("COLUMNS", "FROM"), r.take("COLUMNS", "IN"):
 		table := r.name()
 		if len(table.Parts) == 1 && r.takeAny("FROM", "IN") {
 			table.Parts = append(r.name().Parts, table.Parts...)
 		}
-		return &ast.Show{Kind: ast.ShowColumns, Name: table}
+		return &ast.Show{Kind: statement.ShowColumns, Name: table}
 	case r.take("PARTITIONS"):
-		show := &ast.Show{Kind: ast.ShowPartitions, Name: r.name()}
+		show := &ast.Show{Kind: statement.ShowPartitions, Name: r.name()}
 		if r.at("PARTITION") {
 			r.refuse("SHOW PARTITIONS with a PARTITION clause")
 		}
 		return show
 	case r.take("CREATE", "TABLE"), r.take("CREATE", "VIEW"):
-		return &ast.Show{Kind: ast.ShowCreateTable, Name: r.name()}
+		return &ast.Show{Kind: statement.ShowCreateTable, Name: r.name()}
 	case r.take("TBLPROPERTIES"):
-		show := &ast.Show{Kind: ast.ShowProperties, Name: r.name()}
+		show := &ast.Show{Kind: statement.ShowProperties, Name: r.name()}
 		if r.take("(") {
 			show.Pattern = r.optionKey()
 			r.expect(")")
@@ -69,12 +70,12 @@ func (r *reader) describeStatement() ast.Statement {
 	keyword := func(keys ...string) bool {
 		return r.ahead(1).kind != endToken && !r.ahead(1).is(";", ".") && r.takeAny(keys...)
 	}
-	describe := &ast.Describe{Object: ast.TableObject}
+	describe := &ast.Describe{Object: statement.Table}
 	switch {
 	case keyword("FUNCTION"):
-		describe.Object, describe.Extended, describe.Name = ast.FunctionObject, keyword("EXTENDED"), r.functionName()
+		describe.Object, describe.Extended, describe.Name = statement.Function, keyword("EXTENDED"), r.functionName()
 	case keyword("SCHEMA", "DATABASE", "NAMESPACE"):
-		describe.Object, describe.Extended, describe.Name = ast.SchemaObject, keyword("EXTENDED"), r.name()
+		describe.Object, describe.Extended, describe.Name = statement.Schema, keyword("EXTENDED"), r.name()
 	case keyword("QUERY"), !keyword("TABLE") && r.startsQuery(0), r.atPath(), r.atTableFunction():
 		return &ast.Describe{Query: r.queryOrTable()}
 	default:

@@ -87,14 +87,14 @@ func (r *reader) atColumnAlias() bool {
 // atTableAlias reports whether an alias without AS is next.
 func (r *reader) atTableAlias() bool {
 	switch next := r.ahead(1); r.peek().key {
-	case "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL", "ON", "USING", "LATERAL":
+	case "ON", "USING", "LATERAL":
 		return false
 	case "PIVOT", "UNPIVOT", "TABLESAMPLE":
 		return !next.is("(", "INCLUDE", "EXCLUDE")
 	case "OUTER", "ASOF", "POSITIONAL": // Other dialects' joins, which must not pass for an alias and an inner join.
 		return !next.is("JOIN", "LEFT")
 	}
-	return r.isName(0) && !r.startsClause()
+	return r.isName(0) && !r.atJoin() && !r.startsClause()
 }
 
 // startsQuery reports whether a query begins n places ahead.

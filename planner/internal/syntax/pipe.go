@@ -52,7 +52,7 @@ func (r *reader) pipeOperator(step *ast.Query, selection *ast.Select) {
 		r.organisation(step, nil)
 	case r.peek().is("UNION", "INTERSECT", "EXCEPT", "MINUS"):
 		step.Body = r.pipeSetOperation(selection)
-	case r.peek().is("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL"):
+	case r.atJoin():
 		selection.From = r.pipeJoin(selection.From)
 	case r.peek().is("AS", "TABLESAMPLE"):
 		selection.From = r.trimmings()(selection.From)

@@ -27,7 +27,7 @@ func (r *reader) relation() {
 		switch {
 		case r.take(","):
 			r.joined(start, &ast.Join{}, false)
-		case r.peek().is("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL"):
+		case r.atJoin():
 			r.joined(start, r.joinKind(), true)
 		case r.at("LATERAL", "VIEW"):
 			r.lateralViews()
@@ -39,6 +39,10 @@ func (r *reader) relation() {
 			return
 		}
 	}
+}
+
+func (r *reader) atJoin() bool {
+	return r.peek().is("JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL")
 }
 
 func (r *reader) joinKind() *ast.Join {
