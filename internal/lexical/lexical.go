@@ -1,4 +1,4 @@
-// Package lexical cuts text into tokens by Spark's rules, for the parser and for the shell. It accepts any text.
+// Package lexical cuts text into tokens by Spark's rules, for the parsers of statements and of types, and for the shell. It accepts any text.
 package lexical
 
 import (

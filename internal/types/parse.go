@@ -3,8 +3,8 @@ package types
 import (
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/chert-sql/chert/internal/lexical"
 	"github.com/chert-sql/chert/internal/limits"
 	"github.com/chert-sql/chert/internal/usererr"
 )
@@ -67,14 +67,10 @@ type typeParser struct {
 
 // rest returns what is left, from the first thing that is no space or comment.
 func (p *typeParser) rest() string {
-	for rest := p.text[p.pos:]; p.err == nil; {
-		switch rest = strings.TrimLeftFunc(rest, unicode.IsSpace); {
-		case strings.HasPrefix(rest, "--"):
-			_, rest, _ = strings.Cut(rest, "\n")
-		case strings.HasPrefix(rest, "/*"):
-			_, rest, _ = strings.Cut(rest, "*/")
-		default:
-			return rest
+	for at := (lexical.Scanner{Text: p.text, Pos: p.pos}); p.err == nil; {
+		start := at.Pos
+		if kind := at.Advance(); kind != lexical.Space && kind != lexical.Comment {
+			return p.text[start:]
 		}
 	}
 	return ""
@@ -82,11 +78,7 @@ func (p *typeParser) rest() string {
 
 func (p *typeParser) word() (word string, span usererr.Span) {
 	rest := p.rest()
-	n := strings.IndexFunc(rest, func(c rune) bool { return c != '_' && !unicode.IsLetter(c) && !unicode.IsDigit(c) })
-	if n < 0 {
-		n = len(rest)
-	}
-	start := len(p.text) - len(rest)
+	start, n := len(p.text)-len(rest), lexical.WordLength(rest)
 	return rest[:n], usererr.Span{Start: start, End: start + n}
 }
 

@@ -7,13 +7,14 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		" LONG ":                      "bigint",
-		"numeric":                     "decimal(10,0)",
-		"Map<String,Array<Dec(5,2)>>": "map<string,array<decimal(5,2)>>",
-		"struct<>":                    "struct<>",
-		"interval day to minute":      "interval day to minute",
-		"timestamp without time zone": "timestamp_ntz",
-		"date date":                   "struct<date:date>",
+		" LONG ":                       "bigint",
+		"numeric":                      "decimal(10,0)",
+		"Map<String,Array<Dec(5,2)>>":  "map<string,array<decimal(5,2)>>",
+		"struct<>":                     "struct<>",
+		"interval day to minute":       "interval day to minute",
+		"timestamp without time zone":  "timestamp_ntz",
+		"date date":                    "struct<date:date>",
+		"array</* a /* b */ c */ int>": "array<int>",
 		"a INT NOT NULL COMMENT 'it\\'s', -- why\n `b``c`: VARCHAR(3)": "struct<a:int,b`c:string>",
 	} {
 		if got, err := Parse(text); err != nil || got.String() != want {

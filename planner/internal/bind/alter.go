@@ -30,6 +30,8 @@ func (s *scope) drop(n *ast.Drop) (_ statement.Command, err error) {
 	case entry == nil:
 		drop.Name, err = s.storedName(n.Name)
 		return drop, err
+	case !statement.IsTemporary(entry.Name.Schema) && n.Temporary:
+		return nil, errorAt(n.Name, "%q is not temporary", dotted(n.Name))
 	case !statement.IsTemporary(entry.Name.Schema) && statement.ObjectOf(entry) != drop.Object:
 		return nil, errorAt(n.Name, "%q is a %s, not a %s", dotted(n.Name), statement.ObjectOf(entry), drop.Object)
 	}

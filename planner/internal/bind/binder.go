@@ -15,6 +15,7 @@ import (
 	"github.com/chert-sql/chert/internal/expr"
 	"github.com/chert-sql/chert/internal/function"
 	_ "github.com/chert-sql/chert/internal/function/builtin" // Registers the functions.
+	"github.com/chert-sql/chert/internal/lexical"
 	"github.com/chert-sql/chert/internal/limits"
 	"github.com/chert-sql/chert/internal/settings"
 	"github.com/chert-sql/chert/internal/statement"
@@ -165,6 +166,19 @@ func (s *scope) span(n ast.Node) usererr.Span {
 func (s *scope) text(n ast.Node) string {
 	span := n.Where()
 	return s.source.text[span.Start:span.End]
+}
+
+// isKnownByText reports whether all that is written like the node means the same. Each ? has a value of its own.
+func (s *scope) isKnownByText(n ast.Node) bool {
+	if len(s.session.Positional) == 0 {
+		return true
+	}
+	for at := (lexical.Scanner{Text: s.text(n)}); at.Pos < len(at.Text); at.Advance() {
+		if at.Text[at.Pos] == '?' {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *scope) warn(warning *usererr.Error) {

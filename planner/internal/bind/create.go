@@ -130,13 +130,15 @@ func (s *scope) tableColumns(n *ast.CreateTable, entry *dataset.Entry) (rows *re
 // overFiles notes the format of a table, and its location if it has one. Without columns it takes those of the files.
 func (s *scope) overFiles(at ast.Node, entry *dataset.Entry, format, location string, options []ast.Option) error {
 	entry.Location = location
-	options = slices.DeleteFunc(slices.Clone(options), func(option ast.Option) bool {
-		isPath := fold(option.Key) == "path"
-		if isPath {
-			entry.Location = cmp.Or(location, option.Value)
+	isPath := func(option ast.Option) bool { return fold(option.Key) == "path" }
+	for _, option := range options {
+		if isPath(option) {
+			if entry.Location = cmp.Or(entry.Location, option.Value); entry.Location != option.Value {
+				return errorAt(option, "the files are given two different paths")
+			}
 		}
-		return isPath
-	})
+	}
+	options = slices.DeleteFunc(slices.Clone(options), isPath)
 	if entry.Location == "" {
 		if format != "" && format != "parquet" {
 			s.warn(errorAt(at, "a table without a LOCATION is kept as Parquet, not as %s", format))

@@ -240,7 +240,7 @@ func (p *printer) call(e *ast.Call) {
 func (p *printer) operator(e *ast.Call) bool {
 	args, upper := e.Args, strings.ToUpper(e.Name)
 	switch f := builtin(e.Name); {
-	case f == nil || len(args) == 0:
+	case f == nil || len(args) == 0 || slices.ContainsFunc(args, isStar):
 		return false
 	case slices.Contains(infix, e.Name):
 		p.print("(", args[0], " ", e.Name, " ", args[1], ")")

@@ -137,6 +137,13 @@ func (s *scope) lookup(name *ast.Name) (value *expr.Expr, used int, err error) {
 	return nil, 0, ambiguous(name, found)
 }
 
+// hides reports whether a variable has the name of a column that e reads.
+func (s *scope) hides(e *expr.Expr) bool {
+	return slices.ContainsFunc(s.variables, func(v variable) bool {
+		return slices.ContainsFunc(expr.Reads(e), func(c expr.Column) bool { return strings.EqualFold(c.Name, v.name) })
+	})
+}
+
 func (s *scope) prefersAlias(found []column, used int) bool {
 	switch {
 	case len(found) == 0:

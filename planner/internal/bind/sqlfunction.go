@@ -228,6 +228,11 @@ func (s *scope) createFunction(n *ast.CreateFunction) (*Statement, error) {
 	if err := refuseRepeats(mapAll(n.Params, func(p *ast.ColumnDef) ast.Ident { return p.Name }), "parameter"); err != nil {
 		return nil, err
 	}
+	for _, def := range slices.Concat(n.Params, n.Columns) {
+		if def.NotNull {
+			return nil, usererr.Unsupported(def.Span, "NOT NULL in a function's definition")
+		}
+	}
 	s.defining = &definition{object: statement.Function, name: name}
 	body := s.in("the body of a function", nested)
 	for _, param := range n.Params {

@@ -9,6 +9,11 @@ import (
 	"github.com/chert-sql/chert/planner/internal/ast"
 )
 
+func isStar(e ast.Expr) bool {
+	_, ok := e.(*ast.Star)
+	return ok
+}
+
 // star expands *, table.* or struct.*, less the columns and fields after EXCEPT.
 func (s *scope) star(star *ast.Star) ([]*item, error) {
 	columns, items, err := s.starColumns(star)

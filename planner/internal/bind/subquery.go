@@ -15,7 +15,7 @@ func (s *scope) subquery(node ast.Expr) (value *expr.Expr, err error) {
 	if err := s.permit(node, nested); err != nil {
 		return nil, err
 	}
-	remembers := s.block.subqueries != nil && len(s.variables) == 0
+	remembers := s.block.subqueries != nil && len(s.variables) == 0 && s.isKnownByText(node)
 	if known := s.block.subqueries[s.text(node)]; remembers && known != nil {
 		return known, nil
 	}

@@ -22,6 +22,9 @@ func (s *scope) readers() map[string]string {
 }
 
 func (s *scope) tableFunction(call *ast.Call) (*relation, error) {
+	if err := refuseModifiers(call); err != nil {
+		return nil, err
+	}
 	s = s.reading(&relation{}).in("the arguments of a table function", nested)
 	var rel *relation
 	var err error
@@ -106,7 +109,11 @@ func (s *scope) readFiles(call *ast.Call, fileFormat string) (*relation, error) 
 		case fold(name) == "format":
 			fileFormat = fold(literal.Value.Str)
 		case name != "":
-			options[name] = s.optionText(literal)
+			text := s.optionText(literal)
+			if other, twice := options[name]; twice && other != text {
+				return nil, errorAt(arg, "%q is given twice, with different values", name)
+			}
+			options[name] = text
 		case literal.Type.Equal(types.String):
 			paths = append(paths, literal.Value.Str)
 		case literal.Type.Equal(types.Array(types.String)):

@@ -83,13 +83,16 @@ func (s *scope) viewQuery(entry *dataset.Entry) (*relation, error) {
 	if err != nil || len(entry.View.Outputs) != len(entry.Columns) {
 		return rel, err
 	}
-	picked, repeats := make([]*expr.Expr, len(entry.Columns)), map[string]int{}
+	picked, unpicked := make([]*expr.Expr, len(entry.Columns)), map[string][]column{}
+	for _, c := range rel.columns {
+		unpicked[fold(c.Name)] = append(unpicked[fold(c.Name)], c)
+	}
 	for i, output := range entry.View.Outputs {
-		found, nth := rel.matches(nil, output), repeats[fold(output)]
-		if repeats[fold(output)]++; nth >= len(found) {
+		found := unpicked[fold(output)]
+		if len(found) == 0 {
 			return nil, usererr.New("its query no longer has the column %q", output).WithHint("make it again with CREATE OR REPLACE VIEW")
 		}
-		picked[i] = found[nth].Ref()
+		picked[i], unpicked[fold(output)] = found[0].Ref(), found[1:]
 		if common, ok := function.CommonType(picked[i].Type, entry.Columns[i].Type); ok && common.Equal(entry.Columns[i].Type) {
 			picked[i] = function.Coerce(picked[i], common)
 		}

@@ -77,7 +77,9 @@ func (r *reader) keywordArguments(call *ast.Call) bool {
 		if r.count("FROM")+r.count("FOR") == 0 || r.peek().is("FROM", "FOR") {
 			return false
 		}
-		r.value()
+		if r.value(); r.at("FOR") {
+			r.expect("FROM") // Or the length would pass for the position.
+		}
 		for _, keyword := range []string{"FROM", "FOR"} {
 			if r.takeAny(keyword, ",") {
 				r.emit(",")

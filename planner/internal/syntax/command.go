@@ -133,7 +133,7 @@ func (r *reader) set() ast.Statement {
 		return &ast.Set{Verbose: true}
 	case r.take("TIME", "ZONE"):
 		return &ast.Set{Key: ast.Ident{At: r.since(start), Text: "spark.sql.session.timeZone"}, Value: r.zone(), HasValue: true}
-	case r.peek().is("VAR", "VARIABLE") && (r.isName(1) || r.ahead(1).key == "("):
+	case r.atVariables(0):
 		r.next()
 		return r.setVariables()
 	case r.peek().is("CATALOG", "ROLE") && r.isName(1):

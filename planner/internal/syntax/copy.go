@@ -71,5 +71,6 @@ func (r *reader) copy() ast.Statement {
 		}
 	}
 	r.expect(")")
+	r.consistent(statement.Options)
 	return statement
 }

@@ -28,7 +28,7 @@ func (r *reader) createTable(table *ast.CreateTable) ast.Statement {
 		}
 		seen[clause.key] = true
 	}
-	if r.take("AS") || r.startsQuery(0) {
+	if table.Like == nil && (r.take("AS") || r.startsQuery(0)) {
 		table.Query, _ = r.readQuery()
 	}
 	return table

@@ -137,7 +137,7 @@ func (r *reader) drop() ast.Statement {
 		drop.Object = statement.Function
 	case drop.Temporary && r.takeAny("VARIABLE", "VAR"):
 		drop.Object = statement.VariableObject
-	case r.takeSchemaWord():
+	case !drop.Temporary && r.takeSchemaWord():
 		drop.Object = statement.Schema
 	default:
 		r.refuseForm(r.pos - start)
@@ -164,7 +164,7 @@ func (r *reader) alter() ast.Statement {
 	case r.take("RENAME", "TO"):
 		alter.RenameTo = r.name()
 	case r.take("SET", "TBLPROPERTIES"):
-		alter.SetProperties = bracketed(r, r.option)
+		alter.SetProperties = r.consistent(bracketed(r, r.option))
 	case r.take("UNSET", "TBLPROPERTIES"):
 		alter.IfExists, alter.UnsetProperties = r.ifExists(), bracketed(r, r.optionKey)
 	case alter.Object == statement.View && (r.take("AS") || r.startsQuery(0)):

@@ -279,7 +279,12 @@ func (r *reader) parentheses() {
 	}
 	r.each(r.field)
 	r.expect(")")
-	r.enclose(m, builder(func(at ast.At, args []ast.Expr) ast.Expr { return &ast.Row{At: at, Items: args} }))
+	r.enclose(m, builder(func(at ast.At, args []ast.Expr) ast.Expr {
+		if len(args) == 1 { // The comma was a type's, as in (x::map<int, int>).
+			return args[0]
+		}
+		return &ast.Row{At: at, Items: args}
+	}))
 }
 
 // field normalises an item of a row or of struct(...), which may have an alias.

@@ -39,7 +39,7 @@ type reader struct {
 func newReader(sql string, options Options) *reader {
 	r := &reader{sql: sql, identifier: options.Identifier, parameter: options.Parameter, cancelled: options.Cancelled}
 	r.tokens, r.err = tokenize(sql, options)
-	if r.err == nil && !r.at("SET") { // A setting's value is any text.
+	if r.err == nil && (!r.at("SET") || r.atVariables(1)) { // A setting's value is any text.
 		r.err = nest(sql, r.tokens)
 	}
 	return r

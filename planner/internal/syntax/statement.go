@@ -99,7 +99,19 @@ func (r *reader) options() []ast.Option {
 	if r.take("(", ")") {
 		return nil
 	}
-	return bracketed(r, r.option)
+	return r.consistent(bracketed(r, r.option))
+}
+
+// consistent refuses options that give one key two values.
+func (r *reader) consistent(options []ast.Option) []ast.Option {
+	values := map[string]string{}
+	for _, option := range options {
+		if value, twice := values[option.Key]; twice && value != option.Value {
+			r.fail(usererr.At(option.Span, "%q is given twice, with different values", option.Key))
+		}
+		values[option.Key] = option.Value
+	}
+	return options
 }
 
 func (r *reader) option() ast.Option {

@@ -18,6 +18,11 @@ func (r *reader) declare() ast.Statement {
 	return declare
 }
 
+// atVariables reports whether what stands n places ahead, after SET, assigns variables and not a setting.
+func (r *reader) atVariables(n int) bool {
+	return r.ahead(n).is("VAR", "VARIABLE") && (r.isName(n+1) || r.ahead(n+1).key == "(")
+}
+
 func (r *reader) setVariables() ast.Statement {
 	set := &ast.SetVariables{}
 	if r.at("(") {
