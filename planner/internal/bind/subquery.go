@@ -19,6 +19,7 @@ func (s *scope) subquery(node ast.Expr) (value *expr.Expr, err error) {
 	if known := s.block.subqueries[s.text(node)]; remembers && known != nil {
 		return known, nil
 	}
+	seeds := s.env.Seeds
 	switch e := node.(type) {
 	case *ast.Subquery:
 		value, err = s.scalarSubquery(e)
@@ -27,7 +28,7 @@ func (s *scope) subquery(node ast.Expr) (value *expr.Expr, err error) {
 	case *ast.Quantified:
 		value, err = s.quantified(e)
 	}
-	if remembers && err == nil {
+	if remembers && err == nil && s.env.Seeds == seeds { // Each draws its own random values.
 		s.block.subqueries[s.text(node)] = value
 	}
 	return value, err

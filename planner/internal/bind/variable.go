@@ -87,6 +87,10 @@ func (s *scope) setVariables(n *ast.SetVariables) (*Statement, error) {
 	if err != nil {
 		return nil, err
 	}
+	names := mapAll(n.Names, func(name *ast.Name) ast.Ident { return ast.Ident{At: name.At, Text: name.Parts[len(name.Parts)-1]} })
+	if err := refuseRepeats(names, "variable"); err != nil {
+		return nil, err
+	}
 	if n.Query != nil {
 		rel, err := s.query(n.Query)
 		if err != nil {

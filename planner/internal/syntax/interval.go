@@ -22,6 +22,12 @@ func intervalField(word string) (unit types.Unit, ok bool) {
 	return unit, ok
 }
 
+// wholeField is intervalField without the units that are a multiple or a part of their field.
+func wholeField(word string) (unit types.Unit, ok bool) {
+	unit, _ = intervalField(word)
+	return unit, strings.EqualFold(strings.TrimSuffix(word, "S"), unit.String())
+}
+
 // atIntervalAmount reports whether an amount and its unit begin n places ahead.
 func (r *reader) atIntervalAmount(n int) bool {
 	if r.ahead(n).is("+", "-") {
@@ -68,9 +74,9 @@ func (r *reader) interval() (types.Type, types.Value) {
 }
 
 func (r *reader) unitToUnit(start int, amount, first string) (types.Type, types.Value) {
-	from, _ := intervalField(first)
-	to, ok := intervalField(r.next().key)
-	if !ok || to <= from || from <= types.Month && to > types.Month {
+	from, fromIsField := wholeField(first)
+	to, toIsField := wholeField(r.next().key)
+	if !fromIsField || !toIsField || to <= from || from <= types.Month && to > types.Month {
 		r.fail(usererr.At(r.since(start).Span, "invalid interval: the units must be YEAR TO MONTH, or run from larger to smaller among DAY, HOUR, MINUTE and SECOND"))
 		return types.DayTime, types.Value{}
 	}
