@@ -1,6 +1,7 @@
 package keytable
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -79,6 +80,16 @@ func TestTableNumbersKeysAsAMapDoes(t *testing.T) {
 			table.Clear()
 		}
 	})
+}
+
+func TestTheLeastKeyDoesNotAscendFromTheGreatest(t *testing.T) {
+	table, ids := New([]types.Type{types.BigInt, types.BigInt}), make([]int32, 1)
+	for i, key := range []int64{math.MaxInt64, math.MinInt64, 0, math.MaxInt64} {
+		table.Insert(ids, []*vector.Vector{vector.Of(types.BigInt, types.IntValue(key)), vector.Of(types.BigInt, types.IntValue(1))})
+		if want := int32(i % 3); ids[0] != want {
+			t.Errorf("%d got the id %d, want %d", key, ids[0], want)
+		}
+	}
 }
 
 func TestIndexFindsWhatAMapDoes(t *testing.T) {

@@ -86,8 +86,10 @@ func newPacking(extents []extent, spare uint) packing {
 	for i := len(extents) - 1; i >= 0; i-- {
 		e := extents[i]
 		size := min(uint(bits.Len64(e.width()))+spare, 64)
-		slack := (uint64(1)<<size - 1 - e.width()) / 2
-		p.fields[i] = field{base: e.low - int64(slack), bits: size, shift: p.bits, nullable: e.nulls}
+		// The field must not wrap around the ends of int64, or its words would not be ordered as its values are.
+		slack, roomBelow, roomAbove := uint64(1)<<size-1-e.width(), uint64(e.low-math.MinInt64), uint64(math.MaxInt64-e.high)
+		below := max(min(slack/2, roomBelow), slack-min(slack, roomAbove))
+		p.fields[i] = field{base: e.low - int64(below), bits: size, shift: p.bits, nullable: e.nulls}
 		if e.low > e.high {
 			p.fields[i].base = 0
 		}
