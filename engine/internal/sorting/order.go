@@ -73,6 +73,7 @@ const (
 	fewRows      = 8       // Up to here, comparing whole keys beats making words.
 	fewEntries   = 32      // Up to here, insertion beats a radix pass.
 	manyEntries  = 1 << 14 // So many are handled between two checks for cancellation.
+	mostWords    = 64      // Of a text. Longer ties are compared, which bounds the recursion.
 	bytesPerWord = 7       // The eighth says how many bytes are left.
 )
 
@@ -104,13 +105,7 @@ func (s *sorter) byKey(entries []entry, k int) {
 	}
 	v := s.keys[k]
 	if layout := v.Type.Layout(); len(entries) <= fewRows || layout == types.LayoutList || layout == types.LayoutStruct {
-		order, keys := s.order[k:], s.keys[k:]
-		slices.SortStableFunc(entries, func(a, b entry) int {
-			if s.cancelled(1) {
-				return 0
-			}
-			return order.Compare(keys, int(a.row), keys, int(b.row))
-		})
+		s.byComparing(entries, k)
 		return
 	}
 	if v.Nulls != nil {
@@ -119,6 +114,16 @@ func (s *sorter) byKey(entries []entry, k int) {
 		s.byKey(nulls, k+1)
 	}
 	s.byWord(entries, k, 0)
+}
+
+func (s *sorter) byComparing(entries []entry, k int) {
+	order, keys := s.order[k:], s.keys[k:]
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		if s.cancelled(1) {
+			return 0
+		}
+		return order.Compare(keys, int(a.row), keys, int(b.row))
+	})
 }
 
 func (s *sorter) splitNulls(entries []entry, isNull []bool, nullsFirst bool) (nulls, others []entry) {
@@ -162,6 +167,8 @@ func (s *sorter) byWord(entries []entry, k, depth int) {
 		}
 		switch {
 		case n == 1:
+		case depth == mostWords:
+			s.byComparing(entries[:n], k)
 		case v.Wide != nil && depth == 0, v.Spans != nil && byte(word^flip) > bytesPerWord:
 			s.byWord(entries[:n], k, depth+1)
 		default:

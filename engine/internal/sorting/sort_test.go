@@ -3,7 +3,9 @@ package sorting
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chert-sql/chert/engine/internal/basic"
@@ -79,6 +81,23 @@ func TestSortAndTopNAgreeWithAPlainSort(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLongCommonPrefixesNeedLittleStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
+	columns := []expr.Column{{ID: 1, Type: types.String}, {ID: 2, Type: types.BigInt}}
+	keys := []expr.SortKey{{Expr: columns[0].Ref(), Descending: true}, {Expr: columns[1].Ref()}}
+	b := vector.NewBatch(expr.Types(columns))
+	for ; b.Len < 20; b.Len++ {
+		b.Cols[0].AppendValue(types.StringValue(strings.Repeat("x", 200_000) + fmt.Sprint(b.Len%3)))
+		b.Cols[1].AppendValue(types.IntValue(int64(-b.Len)))
+	}
+	input := []*vector.Batch{b}
+	got, err := vectortest.Drain(newSort(t, operatortest.Context(t, 1000, 1<<30), columns, &physical.Sort{Keys: keys, Limit: -1}, input))
+	if err != nil {
+		t.Fatal(err)
+	}
+	vectortest.Same(t, got, plainSort(keys, columns, input))
 }
 
 func randomNumbers(batches int) (columns []expr.Column, keys []expr.SortKey, input []*vector.Batch) {
