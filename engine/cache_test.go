@@ -92,6 +92,18 @@ func TestCacheOverFiles(t *testing.T) {
 	expectRows(t, s, "SELECT * FROM c", "3")
 }
 
+func TestCacheFollowsEveryWriteOfFiles(t *testing.T) {
+	s, dir := open(t, engine.Config{}).NewSession(), filepath.ToSlash(t.TempDir())
+	runAll(t, s, "CREATE TABLE a USING parquet LOCATION '"+dir+"/a' AS SELECT 1 AS n", "CREATE TABLE other (n INT)",
+		"CACHE TABLE c AS SELECT sum(n) FROM '"+dir+"/*/*.parquet'")
+	runAll(t, s, "FROM VALUES (2) INSERT INTO other SELECT * INSERT INTO a SELECT *")
+	expectRows(t, s, "SELECT * FROM c", "3")
+	runAll(t, s, "CREATE TABLE b USING parquet LOCATION '"+dir+"/b' AS SELECT 4 AS n")
+	expectRows(t, s, "SELECT * FROM c", "7")
+	expectFailure(t, s, "FROM VALUES (8) INSERT INTO a SELECT * INSERT INTO other SELECT 1 / (col1 - 8)", "zero")
+	expectRows(t, s, "SELECT * FROM c", "15")
+}
+
 func TestCacheStatements(t *testing.T) {
 	var warnings []string
 	db := open(t, engine.Config{Warn: func(w *engine.Error) { warnings = append(warnings, w.Error()) }})
@@ -110,6 +122,10 @@ func TestCacheStatements(t *testing.T) {
 	expectFailure(t, other, "CACHE TABLE v AS SELECT 3", "already exists")
 	expectFailure(t, other, "UNCACHE TABLE missing", "missing")
 	runAll(t, other, "UNCACHE TABLE IF EXISTS missing", "UNCACHE TABLE v")
+	expectCached(t, s, "v", true)
+
+	// A variable of that name is another thing too.
+	runAll(t, s, "DECLARE v = 1", "DROP TEMPORARY VARIABLE v")
 	expectCached(t, s, "v", true)
 
 	// One that fails leaves nothing behind.

@@ -95,6 +95,13 @@ func TestAClientsZoneLeavesTheOperatorsCache(t *testing.T) {
 	s.connect().expect("SELECT id, h FROM v", drawn+" 0")
 }
 
+func TestTheOperatorsCacheGivesNoSystemTableAway(t *testing.T) {
+	s := serve(t, flightserver.Config{})
+	s.operator("CREATE GLOBAL TEMP VIEW near AS SELECT host FROM system.executors", "CREATE GLOBAL TEMP VIEW far AS SELECT * FROM global_temp.near",
+		"CACHE TABLE global_temp.near", "CACHE TABLE global_temp.far")
+	s.connect().refuse(codes.PermissionDenied, "SELECT * FROM global_temp.near", "SELECT * FROM global_temp.far")
+}
+
 // tree makes CSV files that hold their own names, and links where a name has an arrow.
 func tree(t *testing.T, names ...string) (root string) {
 	root = t.TempDir()

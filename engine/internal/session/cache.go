@@ -172,59 +172,6 @@ func (e *execution) letGoOfKeptRows() {
 	}
 }
 
-// outdateCaches follows a command that has been carried out. For stored tables it only frees
-// memory sooner than the next use would; for files it is how a change becomes known.
-func (e *execution) outdateCaches(command statement.Command) {
-	changed := func(name dataset.Name) {
-		key := e.session.keyOf(name)
-		e.shared.cache.outdate(func(rows *keptRows) bool { return slices.Contains(rows.uses, key) })
-	}
-	writtenAt := func(path string) {
-		e.shared.cache.outdate(func(rows *keptRows) bool { return path != "" && rows.sources.mayRead(path) })
-	}
-	written := func(name dataset.Name) {
-		changed(name)
-		if entry, _ := e.catalog.Entry(name); entry != nil {
-			writtenAt(entry.Location)
-		}
-	}
-	switch c := command.(type) {
-	case *statement.Explain:
-		if c.Analyze {
-			e.outdateCaches(c.Command)
-		}
-	case *statement.Write:
-		written(c.Table)
-	case *statement.Truncate:
-		written(c.Table)
-	case *statement.Refresh:
-		changed(c.Table)
-	case *statement.Copy:
-		writtenAt(c.Path)
-	case *statement.Create:
-		if c.IfExists == dataset.Replace {
-			changed(c.Entry.Name)
-			e.removeFromCache(c.Entry.Name)
-		}
-	case *statement.Alter:
-		changed(c.Name)
-		if c.RenameTo != nil {
-			for _, old := range e.removeFromCache(c.Name) {
-				renamed := e.session.keyOf(*c.RenameTo)
-				renamed.client = old.client
-				e.shared.cache.add(renamed)
-			}
-		}
-	case *statement.Drop:
-		if c.Object == statement.Schema {
-			e.shared.cache.remove(func(key cacheKey) bool { return strings.EqualFold(key.schema, c.Name.Name) })
-		} else if c.Object != statement.Function {
-			changed(c.Name)
-			e.removeFromCache(c.Name)
-		}
-	}
-}
-
 // QuotedName spells a name for SQL text.
 func QuotedName(name dataset.Name) string {
 	quoted := func(part string) string { return "`" + strings.ReplaceAll(part, "`", "``") + "`" }

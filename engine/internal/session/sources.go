@@ -37,6 +37,7 @@ func (s *sources) addKept(rows *keptRows) {
 	maps.Copy(s.variables, rows.sources.variables)
 	maps.Copy(s.versions, rows.sources.versions)
 	s.paths = append(s.paths, rows.sources.paths...)
+	s.system = s.system || rows.sources.system
 }
 
 func (s *sources) onlySystemTables() bool {

@@ -62,5 +62,6 @@ func (e *execution) store(planned *planner.Statement) (rows int64, err error) {
 	if err := e.drain(planned.Query.WriteTo(write.Sink()), write.Add); err != nil {
 		return 0, err
 	}
+	defer e.outdateWritten(planned.Command)
 	return write.Commit()
 }
