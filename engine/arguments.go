@@ -207,11 +207,19 @@ func commonType(a, b types.Type) (_ types.Type, ok bool) {
 	return a, true
 }
 
-func scalarLiteral(value scalar.Scalar) (*expr.Expr, error) {
+func scalarLiteral(value scalar.Scalar) (_ *expr.Expr, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // Arrow panics on some valid scalars too, such as those of dictionaries.
+			err = fmt.Errorf("the Arrow scalar %T cannot be read: %v", value, cause)
+		}
+	}()
 	field := arrow.Field{Type: value.DataType()}
 	fields, err := arrowconv.Fields([]arrow.Field{field})
 	if err != nil {
 		return nil, err
+	}
+	if !value.IsValid() {
+		return expr.Null(fields[0].Type), nil
 	}
 	if err := value.Validate(); err != nil {
 		return nil, err
