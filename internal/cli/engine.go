@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"strconv"
@@ -101,8 +100,7 @@ func (c *engineFlags) config() (engine.Config, error) {
 		Warn: repl.Warn,
 	}
 	if c.EventLog != "" {
-		config.Settings = map[string]string{settings.EventLogDir.Key: c.EventLog}
-		maps.Copy(config.Settings, c.Conf)
+		config.Settings[settings.EventLogDir.Key] = c.EventLog
 	}
 	for _, list := range c.Workers {
 		if strings.TrimSpace(list) == "" {
