@@ -100,6 +100,17 @@ func TestCloseEndsEverything(t *testing.T) {
 	}
 }
 
+func TestShownDefinitionRunsAgain(t *testing.T) {
+	session := open(t, engine.Config{}).NewSession()
+	for _, name := range []string{"From", "select", "table", "values", "with", "order"} {
+		runAll(t, session, "CREATE TABLE t (`"+name+"` INT, n INT)")
+		definition := rowsOf(t, session, "SHOW CREATE TABLE t")[0]
+		runAll(t, session, "DROP TABLE t", strings.ReplaceAll(definition, `\n`, " "))
+		expectRows(t, session, "SHOW COLUMNS IN t", name, "n")
+		runAll(t, session, "DROP TABLE t")
+	}
+}
+
 func TestErrorHasPlaceAndHint(t *testing.T) {
 	const sql = "SELECT totl FROM VALUES (1) AS t(total)"
 	_, err := open(t, engine.Config{}).NewSession().Run(t.Context(), sql)

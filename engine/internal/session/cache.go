@@ -172,15 +172,6 @@ func (e *execution) letGoOfKeptRows() {
 	}
 }
 
-// QuotedName spells a name for SQL text.
-func QuotedName(name dataset.Name) string {
-	quoted := func(part string) string { return "`" + strings.ReplaceAll(part, "`", "``") + "`" }
-	if name.Schema == statement.Temporary {
-		return quoted(name.Name)
-	}
-	return quoted(name.Schema) + "." + quoted(name.Name)
-}
-
 // withoutPlace is for an error whose place is in some other text than that of the statement that reports it.
 func withoutPlace(err error) error {
 	if e := usererr.As(err); e != nil {

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -90,24 +89,4 @@ func indentedList(items []string) string {
 		return ""
 	}
 	return "(\n  " + strings.Join(items, ",\n  ") + ")"
-}
-
-var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-
-func quoteName(name string) string {
-	if plainName.MatchString(name) {
-		return name
-	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
-}
-
-func quote(text string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"
-}
-
-func quoteUnlessEmpty(text string) string {
-	if text == "" {
-		return ""
-	}
-	return quote(text)
 }
