@@ -80,9 +80,3 @@ func processMemory(text string) (int64, error) {
 	}
 	return size, err
 }
-
-// Has reports whether v overrides the setting.
-func (s Setting[T]) Has(v Values) bool {
-	_, ok := v[s.Key]
-	return ok
-}

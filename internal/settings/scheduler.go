@@ -2,10 +2,7 @@ package settings
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -118,54 +115,4 @@ func resourceAddresses(text string) (map[string][]string, error) {
 }
 
 // ParseSchedulingMode reads FIFO or FAIR.
-func ParseSchedulingMode(text string) (fair bool, _ error) {
-	if fair = strings.EqualFold(text, "FAIR"); !fair && !strings.EqualFold(text, "FIFO") {
-		return false, errors.New("expected FIFO or FAIR")
-	}
-	return fair, nil
-}
-
-func verbatim(text string) (string, error) { return text, nil }
-
-func commaList(text string) (items []string, _ error) {
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" && !slices.Contains(items, item) {
-			items = append(items, item)
-		}
-	}
-	return items, nil
-}
-
-// maxDuration keeps sums of times from overflowing.
-const maxDuration = 365 * 24 * time.Hour
-
-func durationFrom(least time.Duration) func(string) (time.Duration, error) {
-	return func(text string) (time.Duration, error) {
-		value, err := time.ParseDuration(strings.Replace(strings.ToLower(text), "min", "m", 1))
-		if err != nil || value < least || value > maxDuration {
-			return 0, fmt.Errorf("expected a time with its unit, such as 500ms, 3s or 2min, from %v to a year", least)
-		}
-		return value, nil
-	}
-}
-
-func realBetween(low, high float64) func(string) (float64, error) {
-	return func(text string) (float64, error) {
-		value, err := strconv.ParseFloat(text, 64)
-		if err != nil || math.IsNaN(value) || value < low || value > high {
-			return 0, fmt.Errorf("expected a number from %v to %v", low, high)
-		}
-		return value, nil
-	}
-}
-
-func mebibytes(text string) (int64, error) {
-	if _, err := strconv.Atoi(text); err == nil {
-		text += "MiB"
-	}
-	size, err := ParseSize(text)
-	if err == nil && size == 0 {
-		return 0, errors.New("expected a size above 0")
-	}
-	return size, err
-}
+func ParseSchedulingMode(text string) (fair bool, _ error) { return either("FIFO", "FAIR")(text) }

@@ -58,6 +58,12 @@ func (s Setting[T]) Get(v Values) T {
 	return value
 }
 
+// Has reports whether v overrides the setting.
+func (s Setting[T]) Has(v Values) bool {
+	_, ok := v[s.Key]
+	return ok
+}
+
 // With returns v with one more override. Like Spark it keeps keys that it
 // does not know, except those under "chert.", which can only be mistakes.
 func (v Values) With(key, text string) (Values, error) {

@@ -26,6 +26,16 @@ var (
 		"The size of the memory tier in front of the shuffle store. At 0 every block goes through Badger; auto is a third of the memory budget.").atStart()
 )
 
+// Settings of what SQL means.
+var (
+	DynamicOverwrite = define("spark.sql.sources.partitionOverwriteMode", "static", either("static", "dynamic"),
+		"What INSERT OVERWRITE replaces: static is every partition that its PARTITION clause matches, and dynamic only those that get rows.")
+	LastMapKeyWins = define("spark.sql.mapKeyDedupPolicy", "EXCEPTION", either("EXCEPTION", "LAST_WIN"),
+		"What a repeated key does to a function that builds a map: EXCEPTION fails, and LAST_WIN keeps the later value.")
+	SubstituteVariables = define("spark.sql.variable.substitute", "true", boolean,
+		"Whether ${name} in a script or the shell is replaced by a variable's value.")
+)
+
 func broadcastSize(text string) (int64, error) {
 	if text == "-1" {
 		return -1, nil
