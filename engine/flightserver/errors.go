@@ -46,7 +46,7 @@ func statusOf(err error, sql string) error {
 	case usererr.As(err) != nil:
 		code = codes.InvalidArgument
 	}
-	return status.Error(code, shortened(explain(err, sql), longestMessage))
+	return status.Error(code, usererr.Shorten(explain(err, sql), longestMessage))
 }
 
 func explain(err error, sql string) string {
@@ -65,13 +65,6 @@ func explain(err error, sql string) string {
 	return text
 }
 
-func shortened(text string, longest int) string {
-	if len(text) <= longest {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "") + "..."
-}
-
 // warnings keeps those of a statement for the next reply. It is safe for concurrent use.
 type warnings struct {
 	mutex sync.Mutex
@@ -82,7 +75,7 @@ func (w *warnings) add(warning *usererr.Error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if len(w.texts) < mostWarnings {
-		w.texts = append(w.texts, shortened(explain(warning, ""), longestWarning))
+		w.texts = append(w.texts, usererr.Shorten(explain(warning, ""), longestWarning))
 	}
 }
 

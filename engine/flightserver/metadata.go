@@ -108,17 +108,13 @@ func contents(ctx context.Context, filter flightsql.GetDBSchemas) (schemas []str
 		return nil, nil, err
 	}
 	for _, entry := range entries {
-		if isTemporary(entry) && !slices.Contains(schemas, entry.Name.Schema) {
+		if statement.IsTemporary(entry.Name.Schema) && !slices.Contains(schemas, entry.Name.Schema) {
 			schemas = append(schemas, entry.Name.Schema)
 		}
 	}
 	slices.Sort(schemas)
 	return slices.DeleteFunc(schemas, func(schema string) bool { return !pattern.MatchString(schema) }),
 		slices.DeleteFunc(entries, func(entry *dataset.Entry) bool { return !pattern.MatchString(entry.Name.Schema) }), nil
-}
-
-func isTemporary(entry *dataset.Entry) bool {
-	return entry.Name.Schema == statement.Temporary || strings.EqualFold(entry.Name.Schema, statement.GlobalTemporary)
 }
 
 func (*service) GetFlightInfoCatalogs(_ context.Context, descriptor *flight.FlightDescriptor) (*flight.FlightInfo, error) {
@@ -176,7 +172,7 @@ func (*service) DoGetTables(ctx context.Context, filter flightsql.GetTables) (*a
 	var rows [][]any
 	for _, entry := range entries {
 		kind, kinds := "TABLE", filter.GetTableTypes()
-		if entry.View != nil || isTemporary(entry) {
+		if statement.ObjectOf(entry) == statement.View {
 			kind = "VIEW"
 		}
 		wanted := len(kinds) == 0 || slices.ContainsFunc(kinds, func(other string) bool { return strings.EqualFold(kind, other) })

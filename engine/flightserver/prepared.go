@@ -150,7 +150,7 @@ func (p *prepared) read(ctx context.Context, records flight.MessageReader) (*bin
 		if bound.values += min(records.Record().NumRows(), maxValues+1) * int64(len(fields)); heldValues+bound.values > maxValues {
 			return nil, status.Errorf(codes.ResourceExhausted, "the session's parameters have over %d values; %s", maxValues, remedy)
 		}
-		b, err := arrowconv.Batch(records.Record(), (&result.Result{Schema: fields}).Types())
+		b, err := arrowconv.Batch(records.Record(), result.TypesOf(fields))
 		if err != nil {
 			return nil, usererr.New("cannot read the parameters: %v", err)
 		}

@@ -45,13 +45,21 @@ func (c *clusterFlags) addTo(conf map[string]string) error {
 		if flag.value == nil {
 			continue
 		}
-		if _, err := settings.Values(nil).With(flag.key, *flag.value); err != nil {
-			return errors.New(strings.Replace(err.Error(), flag.key, flag.name, 1))
+		if err := checkAsSetting(flag.name, flag.key, *flag.value); err != nil {
+			return err
 		}
 		if n, err := strconv.Atoi(*flag.value); flag.isSize && err == nil && n == 0 {
 			return fmt.Errorf("%s must be above 0", flag.name)
 		}
 		conf[flag.key] = *flag.value
+	}
+	return nil
+}
+
+// checkAsSetting checks the value of a flag that stands for a setting, and names the flag in its error.
+func checkAsSetting(flag, key, value string) error {
+	if _, err := settings.Values(nil).With(key, value); err != nil {
+		return errors.New(strings.Replace(err.Error(), key, flag, 1))
 	}
 	return nil
 }

@@ -110,8 +110,8 @@ func (c *workerCommand) config() (config scheduler.WorkerConfig, err error) {
 	if c.Grace < 0 {
 		return config, errors.New("--grace is negative")
 	}
-	if _, err := settings.Values(nil).With(settings.ExecutorResources.Key, c.Resources); err != nil {
-		return config, errors.New(strings.Replace(err.Error(), settings.ExecutorResources.Key, "--resources", 1))
+	if err := checkAsSetting("--resources", settings.ExecutorResources.Key, c.Resources); err != nil {
+		return config, err
 	}
 	if err := checkWritable(config.Dir); err != nil {
 		return config, fmt.Errorf("cannot keep shuffle data in %s: %w", config.Dir, err)

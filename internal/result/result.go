@@ -41,9 +41,12 @@ func Of(schema []types.Field, rows [][]types.Value) *Result {
 }
 
 // Types returns the types of the columns.
-func (r *Result) Types() []types.Type {
-	columns := make([]types.Type, len(r.Schema))
-	for i, field := range r.Schema {
+func (r *Result) Types() []types.Type { return TypesOf(r.Schema) }
+
+// TypesOf returns the types of a schema's columns.
+func TypesOf(schema []types.Field) []types.Type {
+	columns := make([]types.Type, len(schema))
+	for i, field := range schema {
 		columns[i] = field.Type
 	}
 	return columns

@@ -106,48 +106,6 @@ func (p *pipeline) broadcast(s *rdd.Shuffle, columns []expr.Column) *operator.Br
 	return p.shared(s, p.outputs(s), columns)
 }
 
-// throughCache reads a partition that this executor keeps, and first computes it if need be.
-func (p *pipeline) throughCache(r *rdd.RDD, partition int, compute func() (vector.Stream, error)) (vector.Stream, error) {
-	key := cachedKey{partition, p.task.Stage.CacheVersions[r.ID]}
-	rows, err := p.openCached(r.ID, key, nil)
-	if rows == nil && err == nil {
-		computed := p.lazy(nil, compute)
-		defer computed.Close()
-		var block *shuffle.Block
-		if block, _, err = p.collect(r, computed); err == nil {
-			rows, err = p.openCached(r.ID, key, block)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	p.cachedParts = append(p.cachedParts, task.CachedPartition{RDD: r.ID, Partition: partition})
-	return basic.Split(rows, expr.Types(payload(r).Output), p.context(r, partition).BatchSize), nil
-}
-
-// cachedKey names a partition of a cached RDD. See task.Stage.CacheVersions.
-type cachedKey struct{ partition, version int }
-
-// openCached returns nil if it neither has the partition nor is offered it. Of two offers it keeps the first.
-func (r *Runner) openCached(id rdd.ID, key cachedKey, offer *shuffle.Block) (vector.Stream, error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if block := r.cached[id][key]; block != nil {
-		if offer != nil {
-			offer.Release()
-		}
-		return block.Open()
-	}
-	if offer == nil {
-		return nil, nil
-	}
-	if r.cached[id] == nil {
-		r.cached[id] = map[cachedKey]*shuffle.Block{}
-	}
-	r.cached[id][key] = offer
-	return offer.Open()
-}
-
 // checked stands between any two operators. It opens its stream when first read, stops
 // a cancelled task, and closes its stream exactly once: at its end, if it gets there,
 // so that an operator's memory is free for those that are still working.
@@ -206,44 +164,4 @@ func (p *pipeline) close() {
 	for _, m := range p.meters {
 		m.scratch.Close()
 	}
-}
-
-// meter counts one operator's rows, its own time, and what it spills.
-type meter struct {
-	task.OperatorMetrics
-	pipeline *pipeline
-	scratch  operator.Scratch
-}
-
-func (p *pipeline) meter(r *rdd.RDD) *meter {
-	m := &meter{task.OperatorMetrics{RDD: r.ID}, p, operator.Scratch{Store: p.config.Store}}
-	p.meters = append(p.meters, m)
-	return m
-}
-
-func (m *meter) start() (began time.Time, outer time.Duration) {
-	outer, m.pipeline.inputTime = m.pipeline.inputTime, 0
-	return time.Now(), outer
-}
-
-func (m *meter) stop(began time.Time, outer time.Duration) {
-	elapsed := time.Since(began)
-	m.Time += elapsed - m.pipeline.inputTime
-	m.pipeline.inputTime = outer + elapsed
-}
-
-func (p *pipeline) metrics() (metrics task.Metrics) {
-	for _, m := range p.meters {
-		m.Spilled = m.scratch.Bytes
-		metrics.BytesSpilled += m.Spilled
-		metrics.Operators = append(metrics.Operators, m.OperatorMetrics)
-	}
-	for _, reader := range p.readers {
-		metrics.ShuffleRead += reader.Figures().Read
-		metrics.RemoteRead += reader.Figures().Remote
-		metrics.MergedRead += reader.Figures().Merged
-		metrics.Fetches += reader.Figures().Fetches
-		metrics.StoredReads += reader.Figures().StoredReads
-	}
-	return metrics
 }

@@ -1,9 +1,6 @@
 package history
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // ring keeps the latest of the values pushed.
 type ring[T any] struct {
@@ -44,8 +41,18 @@ func (t *table[K, R]) retire(key K) {
 // copies returns the rows, in no order.
 func (t *table[K, R]) copies() []R {
 	rows := make([]R, 0, len(t.rows))
-	for row := range maps.Values(t.rows) {
+	for _, row := range t.rows {
 		rows = append(rows, *row)
+	}
+	return rows
+}
+
+// matching is copies for the rows that match.
+func (t *table[K, R]) matching(match func(*R) bool) (rows []R) {
+	for _, row := range t.rows {
+		if match(row) {
+			rows = append(rows, *row)
+		}
 	}
 	return rows
 }

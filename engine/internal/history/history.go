@@ -10,6 +10,7 @@ import (
 
 	"github.com/chert-sql/chert/internal/settings"
 	"github.com/chert-sql/chert/internal/task"
+	"github.com/chert-sql/chert/internal/usererr"
 	"github.com/chert-sql/chert/scheduler"
 )
 
@@ -124,12 +125,7 @@ func (h *History) log(e *scheduler.Event) {
 // maxText bounds a statement or an error in the history, in bytes.
 const maxText = 2000
 
-func shortened(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxText], "") + "..."
-}
+func shortened(text string) string { return usererr.Shorten(text, maxText) }
 
 func (h *History) jobBegan(e *scheduler.Event) {
 	j := &job{

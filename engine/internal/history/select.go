@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/chert-sql/chert/internal/statement"
@@ -20,25 +19,15 @@ func (h *History) OfJobs(ids []int, maxTasks int) (jobs, stages, tasks *statemen
 			}
 			return wantedJobs[j.id]
 		})
-	}, func(a, b job) int { return a.id - b.id }, (*job).columns)
+	}, compareJobs, (*job).columns)
 	stages = present(h, func() []stage {
 		return h.stages.matching(func(s *stage) bool { return wantedStages[s.key.ID] || wantedJobs[s.job] })
-	}, func(a, b stage) int { return cmp.Or(a.key.ID-b.key.ID, a.key.Attempt-b.key.Attempt) }, (*stage).columns)
+	}, compareStages, (*stage).columns)
 
-	byID := func(a, b attempt) int { return cmp.Compare(a.id, b.id) }
 	h.mutex.Lock()
 	attempts := h.tasks.matching(func(a *attempt) bool { return wantedStages[a.stage.ID] || wantedJobs[a.job] })
 	h.mutex.Unlock()
-	slices.SortFunc(attempts, byID)
-	tasks = present(h, func() []attempt { return attempts[max(0, len(attempts)-maxTasks):] }, byID, (*attempt).columns)
+	slices.SortFunc(attempts, compareAttempts)
+	tasks = present(h, func() []attempt { return attempts[max(0, len(attempts)-maxTasks):] }, compareAttempts, (*attempt).columns)
 	return jobs, stages, tasks
-}
-
-func (t *table[K, R]) matching(match func(*R) bool) (rows []R) {
-	for _, row := range t.rows {
-		if match(row) {
-			rows = append(rows, *row)
-		}
-	}
-	return rows
 }

@@ -17,11 +17,11 @@ func Names() []string { return []string{"events", "executors", "jobs", "stages",
 func (h *History) Table(name string) *statement.Rows {
 	switch name {
 	case "jobs":
-		return present(h, h.jobs.copies, func(a, b job) int { return a.id - b.id }, (*job).columns)
+		return present(h, h.jobs.copies, compareJobs, (*job).columns)
 	case "stages":
-		return present(h, h.stages.copies, func(a, b stage) int { return cmp.Or(a.key.ID-b.key.ID, a.key.Attempt-b.key.Attempt) }, (*stage).columns)
+		return present(h, h.stages.copies, compareStages, (*stage).columns)
 	case "tasks":
-		return present(h, h.tasks.copies, func(a, b attempt) int { return cmp.Compare(a.id, b.id) }, (*attempt).columns)
+		return present(h, h.tasks.copies, compareAttempts, (*attempt).columns)
 	case "executors":
 		return present(h, h.executors.copies, func(a, b executor) int { return a.order - b.order }, (*executor).columns)
 	case "events":
@@ -29,6 +29,10 @@ func (h *History) Table(name string) *statement.Rows {
 	}
 	return nil
 }
+
+func compareJobs(a, b job) int         { return a.id - b.id }
+func compareStages(a, b stage) int     { return cmp.Or(a.key.ID-b.key.ID, a.key.Attempt-b.key.Attempt) }
+func compareAttempts(a, b attempt) int { return cmp.Compare(a.id, b.id) }
 
 // present holds the lock only while it copies, since the scheduler waits meanwhile.
 func present[R any](h *History, copies func() []R, compare func(a, b R) int, columns func(*R, *row)) *statement.Rows {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/chert-sql/chert/internal/redact"
 	"github.com/chert-sql/chert/internal/settings"
+	"github.com/chert-sql/chert/internal/usererr"
 )
 
 // The most bytes that are kept of a text.
@@ -15,14 +16,8 @@ const (
 )
 
 // shown is text as the page and the log may have it. Credentials go first, since one that is cut in two would not be found.
-func shown(text string, limit int) string { return shortened(redact.Text(text), limit) }
-
-// shortened copies what it keeps, which may be a slice of a long script.
-func shortened(text string, limit int) string {
-	if len(text) <= limit {
-		return strings.Clone(text)
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+func shown(text string, limit int) string {
+	return strings.Clone(usererr.Shorten(redact.Text(text), limit)) // It may be a slice of a long script.
 }
 
 // shownSettings has values only for chert's own keys, since any other may hold a credential under any name.

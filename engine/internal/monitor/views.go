@@ -9,6 +9,7 @@ import (
 	"github.com/chert-sql/chert/internal/settings"
 	"github.com/chert-sql/chert/internal/statement"
 	"github.com/chert-sql/chert/internal/types"
+	"github.com/chert-sql/chert/internal/usererr"
 	"github.com/chert-sql/chert/internal/webui"
 )
 
@@ -79,7 +80,7 @@ func (a *application) Overview(limit int) any {
 	}
 	a.mutex.Unlock()
 	for i := range view.Queries {
-		view.Queries[i].SQL = shortened(view.Queries[i].SQL, maxListedSQL)
+		view.Queries[i].SQL = usererr.Shorten(view.Queries[i].SQL, maxListedSQL)
 	}
 	return view
 }

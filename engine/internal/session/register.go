@@ -11,6 +11,7 @@ import (
 
 	"github.com/chert-sql/chert/internal/arrowconv"
 	"github.com/chert-sql/chert/internal/dataset"
+	"github.com/chert-sql/chert/internal/result"
 	"github.com/chert-sql/chert/internal/statement"
 	"github.com/chert-sql/chert/internal/types"
 	"github.com/chert-sql/chert/internal/usererr"
@@ -24,7 +25,7 @@ func (s *Session) Register(ctx context.Context, name string, records array.Recor
 		return err
 	}
 	return s.act(ctx, &Request{}, func(e *execution) error {
-		rows := &recordStream{ctx: e.ctx, records: records, columns: typesOf(fields)}
+		rows := &recordStream{ctx: e.ctx, records: records, columns: result.TypesOf(fields)}
 		path, err := e.shared.catalog.Hold(e.ctx, fields, rows)
 		if err != nil {
 			return err
@@ -59,13 +60,6 @@ func registeredFields(name string, records array.RecordReader) ([]types.Field, e
 		seen[strings.ToLower(field.Name)] = true
 	}
 	return fields, err
-}
-
-func typesOf(fields []types.Field) (columns []types.Type) {
-	for _, field := range fields {
-		columns = append(columns, field.Type)
-	}
-	return columns
 }
 
 // recordStream is a vector.Stream of Arrow records.
