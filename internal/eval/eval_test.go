@@ -154,3 +154,24 @@ func TestADictionaryEntryThatNoRowUsesCannotFail(t *testing.T) {
 		t.Fatal("cast 'seven' to a number")
 	}
 }
+
+func TestAConditionWithinAConditionIsCompiledOnce(t *testing.T) {
+	var compiled int
+	abs := function.Lookup("abs")
+	prepare := abs.Kernel
+	abs.Kernel = func(env *function.Env, e *expr.Expr) (function.Kernel, error) {
+		compiled++
+		return prepare(env, e)
+	}
+	defer func() { abs.Kernel = prepare }()
+	for _, comparison := range []string{"<", "<=>"} {
+		e := call("abs", x)
+		for range 8 {
+			e = call("if", call(comparison, e, y), x, y)
+		}
+		compiled = 0
+		if _, err := eval.NewProjection(env, columns, []*expr.Expr{e}); err != nil || compiled != 1 {
+			t.Errorf("under %s, the innermost call was compiled %d times (%v)", comparison, compiled, err)
+		}
+	}
+}

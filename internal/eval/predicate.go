@@ -26,7 +26,7 @@ func compilePredicate(env *function.Env, input []expr.Column, e *expr.Expr, dict
 	case e.IsCall(expr.Or):
 		p = anyOf(s, e.Args)
 	default:
-		p = bySelector(s, e, byValue(s, e))
+		p = bySelector(s, e)
 	}
 	return p, s.err
 }
@@ -109,17 +109,24 @@ func byValue(s *scope, e *expr.Expr) predicate {
 	}
 }
 
-// bySelector uses the function's shortcut, if it has one, wherever the arguments allow.
-func bySelector(s *scope, e *expr.Expr, general predicate) predicate {
-	if s.err != nil || e.Kind != expr.KindCall || function.Lookup(e.Name).Selector == nil {
-		return general
+func isCall(e *expr.Expr) bool { return e.Kind == expr.KindCall }
+
+// bySelector uses the function's shortcut, if it has one, wherever the arguments allow, and otherwise byValue.
+// It compiles no argument for both, or each condition within a condition would double the work.
+func bySelector(s *scope, e *expr.Expr) predicate {
+	if !isCall(e) || function.Lookup(e.Name).Selector == nil {
+		return byValue(s, e)
 	}
 	selector := function.Lookup(e.Name).Selector(s.env, e)
-	if selector == nil {
-		return general
+	rejectsNulls := function.IsStrict(e) || e.IsCall(expr.IsNotNull)
+	if selector == nil || !rejectsNulls && slices.ContainsFunc(e.Args, isCall) {
+		return byValue(s, e)
 	}
-	rejectsNulls := function.IsStrict(e) || e.IsCall(expr.InSet) || e.IsCall(expr.IsNotNull)
 	arguments := newSelectorArgs(s, e.Args)
+	var general predicate
+	if !rejectsNulls {
+		general = byValue(s, e)
+	}
 	var buffer []int32
 	return func(out, rows []int32, b *vector.Batch) ([]int32, error) {
 		args, inPlace, err := arguments.load(b, rows)
