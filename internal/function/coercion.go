@@ -17,6 +17,11 @@ func IsInterval(t types.Type) bool {
 	return t.Kind == types.KindYearMonth || t.Kind == types.KindDayTime
 }
 
+// HoldsMap reports whether t is a map, or has one at any depth.
+func HoldsMap(t types.Type) bool {
+	return t.Kind == types.KindMap || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return HoldsMap(f.Type) })
+}
+
 func isAtomic(t types.Type) bool { return t.Kind > types.KindNull && t.Kind <= types.KindDayTime }
 
 func isExact(t types.Type) bool { return t.IsIntegral() || t.Kind == types.KindDecimal }
@@ -27,6 +32,19 @@ func AsDecimal(t types.Type) types.Type {
 		return t
 	}
 	return types.Decimal([...]int{3, 5, 10, 20}[t.Kind-types.KindTinyInt], 0)
+}
+
+// ImplicitDecimal returns the type to which a number or a string is cast for a function that wants any decimal.
+func ImplicitDecimal(t types.Type) types.Type {
+	switch t.Kind {
+	case types.KindFloat:
+		return types.Decimal(14, 7)
+	case types.KindDouble:
+		return types.Decimal(30, 15)
+	case types.KindString:
+		return types.Decimal(38, 18)
+	}
+	return AsDecimal(t)
 }
 
 // CommonType returns the type to which UNION, CASE, IN and the like cast values of all the types.

@@ -29,17 +29,14 @@ func (g Group) Define(signature, description string) *Definition {
 // Operator registers a function whose signature does not begin with its name.
 func (g Group) Operator(name, signature, description string) *Definition {
 	f := &Function{Name: name, Group: string(g), Signature: signature, Description: description}
-	Register(f)
+	register(name, f)
 	return &Definition{Function: f}
 }
 
 // Alias adds other names.
 func (d *Definition) Alias(names ...string) *Definition {
 	for _, name := range names {
-		if registry[name] != nil {
-			panic("function: " + name + " is registered twice")
-		}
-		registry[name] = d.Function
+		register(name, d.Function)
 	}
 	d.Aliases = append(d.Aliases, names...)
 	return d
@@ -89,7 +86,10 @@ func (d *Definition) Prepares(prepare func(env *Env, call *expr.Expr) (Kernel, e
 }
 
 // Safe declares that no arguments make the function fail.
-func (d *Definition) Safe() *Definition { d.NeverFails = Always; return d }
+func (d *Definition) Safe() *Definition {
+	d.NeverFails = func(*expr.Expr) bool { return true }
+	return d
+}
 
 // OnNulls declares that the kernel handles NULL arguments itself.
 func (d *Definition) OnNulls() *Definition { d.SeesNulls = true; return d }

@@ -94,9 +94,6 @@ type Function struct {
 	NeverFails func(call *expr.Expr) bool
 }
 
-// Always is the NeverFails of a function that has no bad arguments.
-func Always(*expr.Expr) bool { return true }
-
 // Kernel computes a call for out.Len rows, at least one. The arguments are flat and of
 // that length (nil for a lambda); out has been Reset. The result may share their memory.
 type Kernel func(out *vector.Vector, args []*vector.Vector) error
@@ -112,16 +109,12 @@ type Lambda func(params []*vector.Vector, rows []int32) (*vector.Vector, error)
 
 var registry = map[string]*Function{}
 
-// Register adds functions. It is called from init.
-func Register(functions ...*Function) {
-	for _, f := range functions {
-		for _, name := range append([]string{f.Name}, f.Aliases...) {
-			if registry[name] != nil {
-				panic("function: " + name + " is registered twice")
-			}
-			registry[name] = f
-		}
+// register runs only from init, so the registry needs no lock.
+func register(name string, f *Function) {
+	if registry[name] != nil {
+		panic("function: " + name + " is registered twice")
 	}
+	registry[name] = f
 }
 
 // Lookup returns the function with a lower-case name or alias, or nil.

@@ -46,6 +46,10 @@ var (
 	Struct       = OfKind(types.KindStruct, types.Struct())
 	Text         = OneOf(String, Binary)
 	AnyTimestamp = OneOf(Timestamp, TimestampNTZ)
+
+	OrderableArray = Matching("an array of values that can be ordered", func(t types.Type) bool {
+		return t.Kind == types.KindArray && t.IsOrderable()
+	}, types.Array(types.Null))
 )
 
 // Of returns the parameter of type t.

@@ -114,14 +114,6 @@ func arrayDecoder(element Decoder) Decoder {
 	}
 }
 
-// Len returns the number of an array's elements.
-func (d *Document) Len(array Node) (count int) {
-	for range d.Elements(array) {
-		count++
-	}
-	return count
-}
-
 func mapDecoder(value Decoder) Decoder {
 	return func(out *vector.Vector, row int, d *Document, n Node) (outcome Outcome) {
 		if d.Kind(n) != Object {

@@ -17,15 +17,12 @@ import (
 	"github.com/chert-sql/chert/internal/vector"
 )
 
-// AppendString writes text in quotes.
-func AppendString(dst []byte, text string) []byte { return appendString(dst, text, false) }
-
 func appendUnit(dst []byte, unit rune) []byte {
 	const digits = "0123456789ABCDEF"
 	return append(dst, '\\', 'u', digits[unit>>12], digits[unit>>8&15], digits[unit>>4&15], digits[unit&15])
 }
 
-// appendString writes the characters beyond 16 bits as escaped pairs, if asked to.
+// appendString writes text in quotes, and the characters beyond 16 bits as escaped pairs, if asked to.
 func appendString(dst []byte, text string, pairs bool) []byte {
 	dst = append(dst, '"')
 	plain := 0
@@ -114,7 +111,7 @@ func (e *Encoder) Append(dst []byte, v *vector.Vector, row int) []byte {
 	}
 	switch kind := v.Type.Kind; kind {
 	case types.KindString:
-		return AppendString(dst, v.Str(row))
+		return appendString(dst, v.Str(row), false)
 	case types.KindBinary:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Bytes(row)), '"')
 	case types.KindFloat:
@@ -145,7 +142,7 @@ func AppendDecimal(dst []byte, x decimal.Int128, scale int) []byte {
 
 func (e *Encoder) quote(dst, text []byte) []byte {
 	e.scratch = text
-	return AppendString(dst, unsafe.String(unsafe.SliceData(text), len(text)))
+	return appendString(dst, unsafe.String(unsafe.SliceData(text), len(text)), false)
 }
 
 func (e *Encoder) space(dst []byte) []byte {

@@ -96,6 +96,14 @@ func (d *Document) Elements(array Node) iter.Seq[Node] {
 	}
 }
 
+// Len returns the number of an array's elements.
+func (d *Document) Len(array Node) (count int) {
+	for range d.Elements(array) {
+		count++
+	}
+	return count
+}
+
 // Members yields the names and values of an object. A name lasts as a result of Text does.
 func (d *Document) Members(object Node) iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) {

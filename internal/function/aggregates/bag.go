@@ -2,6 +2,7 @@ package aggregates
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/chert-sql/chert/internal/types"
 	"github.com/chert-sql/chert/internal/vector"
@@ -211,4 +212,10 @@ func (t *tallies) reserve(entries int) {
 		}
 		slots[at] = int32(entry + 1)
 	}
+}
+
+// notNull lists the rows of v that are not NULL.
+func notNull(buffer *[]int32, v *vector.Vector) []int32 {
+	*buffer = slices.DeleteFunc(append(vector.Resize(buffer, 0), vector.Sequence(v.Len)...), func(row int32) bool { return v.IsNull(int(row)) })
+	return *buffer
 }

@@ -74,9 +74,6 @@ func (f *folder) Clear() {
 	f.clear()
 }
 
-// flipNegative turns a float's bits into an integer of the same order, and back.
-func flipNegative(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) }
-
 func (f *folder) integers(v *vector.Vector) []int64 {
 	if v.Ints != nil {
 		return v.Ints

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -17,21 +16,17 @@ import (
 const firstSeed = 42
 
 func init() {
-	value := function.Matching("a value with no map in it", func(t types.Type) bool { return !hasMap(t) }, types.Null).Variadic()
+	value := function.Matching("a value with no map in it", func(t types.Type) bool { return !function.HoldsMap(t) }, types.Null).Variadic()
 	define := func(signature, description string, result types.Type, hash func(data []byte, seed int64) int64) {
 		group.Define(signature, description).Takes(value).Returns(result).Safe().OnNulls().
 			Prepares(func(*function.Env, *expr.Expr) (function.Kernel, error) { return (&hasher{bytes: hash}).kernel, nil })
 	}
-	define("hash(value, ...)", "The 32-bit Murmur3 hash of the values, as Spark computes it.", types.Int, murmur3)
+	define("hash(value, ...)", "The 32-bit Murmur3 hash of the values, as Spark computes it.", types.Int, Murmur3)
 	define("xxhash64(value, ...)", "The 64-bit xxHash of the values, as Spark computes it.", types.BigInt, xxhash64)
 }
 
-func hasMap(t types.Type) bool {
-	return t.Kind == types.KindMap || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasMap(f.Type) })
-}
-
-// murmur3 has Spark's departure from the standard: each byte of the tail is mixed in as a signed word.
-func murmur3(data []byte, seed int64) int64 {
+// Murmur3 has Spark's departure from the standard: each byte of the tail is mixed in as a signed word.
+func Murmur3(data []byte, seed int64) int64 {
 	h, length := uint32(seed), uint32(len(data))
 	mix := func(word uint32) {
 		h = bits.RotateLeft32(h^bits.RotateLeft32(word*0xcc9e2d51, 15)*0x1b873593, 13)*5 + 0xe6546b64

@@ -50,16 +50,7 @@ func bindDirected(name string) func(*function.Env, []*expr.Expr) (*expr.Expr, er
 			if args[1].Value.Null {
 				return nil, usererr.At(args[1].Span, "the digits of %s must not be NULL", name)
 			}
-			exact := function.AsDecimal(x.Type)
-			switch x.Type.Kind {
-			case types.KindFloat:
-				exact = types.Decimal(14, 7)
-			case types.KindDouble:
-				exact = types.Decimal(30, 15)
-			case types.KindString:
-				exact = types.Decimal(38, 18)
-			}
-			args[0] = function.Coerce(x, exact)
+			args[0] = function.Coerce(x, function.ImplicitDecimal(x.Type))
 			return expr.Call(name, roundedType(args), args...), nil
 		}
 		if x.Type.Kind == types.KindString {

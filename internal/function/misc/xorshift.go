@@ -1,8 +1,10 @@
 package misc
 
 import (
+	"encoding/binary"
 	"math"
-	"math/bits"
+
+	"github.com/chert-sql/chert/internal/function/hashes"
 )
 
 // xorShift draws what Spark draws from the same seed.
@@ -14,20 +16,9 @@ type xorShift struct {
 
 func newXorShift(seed int64) *xorShift {
 	const scalaArraySeed = 0x3c074a61
-	word := bits.ReverseBytes64(uint64(seed))
-	low := murmur3(word, scalaArraySeed)
-	return &xorShift{state: uint64(murmur3(word, low))<<32 | uint64(low)}
-}
-
-func murmur3(word uint64, hash uint32) uint32 {
-	for _, half := range [...]uint32{uint32(word), uint32(word >> 32)} {
-		hash ^= bits.RotateLeft32(half*0xcc9e2d51, 15) * 0x1b873593
-		hash = bits.RotateLeft32(hash, 13)*5 + 0xe6546b64
-	}
-	hash ^= 8
-	hash = (hash ^ hash>>16) * 0x85ebca6b
-	hash = (hash ^ hash>>13) * 0xc2b2ae35
-	return hash ^ hash>>16
+	word := binary.BigEndian.AppendUint64(nil, uint64(seed))
+	low := hashes.Murmur3(word, scalaArraySeed)
+	return &xorShift{state: uint64(hashes.Murmur3(word, low))<<32 | uint64(uint32(low))}
 }
 
 func (x *xorShift) next(width int) uint64 {

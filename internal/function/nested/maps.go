@@ -48,12 +48,8 @@ func entries(out *vector.Vector, args []*vector.Vector) error {
 	return nil
 }
 
-func holdsMap(t types.Type) bool {
-	return t.Kind == types.KindMap || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return holdsMap(f.Type) })
-}
-
 func mapCall(name string, key, value types.Type, args ...*expr.Expr) (*expr.Expr, error) {
-	if holdsMap(key) {
+	if function.HoldsMap(key) {
 		return nil, usererr.New("the key of a map cannot be or hold a map, but is %s", key)
 	}
 	return expr.Call(name, types.Map(key, value), args...), nil

@@ -28,12 +28,7 @@ func checkSize(name string, elements uint64) error {
 	return nil
 }
 
-var (
-	orderableArray = function.Matching("an array of values that can be ordered", func(t types.Type) bool {
-		return t.Kind == types.KindArray && t.IsOrderable()
-	}, types.Array(types.Null))
-	collection = function.OneOf(function.Array, function.Map)
-)
+var collection = function.OneOf(function.Array, function.Map)
 
 // arrayOf returns the parameter that takes arrays whose elements are of one kind.
 func arrayOf(want string, kind types.Kind, ofNull types.Type) function.Param {

@@ -20,11 +20,11 @@ func init() {
 
 	elementType := func(args []*expr.Expr) types.Type { return args[0].Type.Element() }
 	arrayGroup.Define("array_min(array)", "The least element that is not NULL.").
-		Takes(orderableArray).ReturnsBy(elementType).Prepares(extreme(-1)).Safe()
+		Takes(function.OrderableArray).ReturnsBy(elementType).Prepares(extreme(-1)).Safe()
 	arrayGroup.Define("array_max(array)", "The greatest element that is not NULL.").
-		Takes(orderableArray).ReturnsBy(elementType).Prepares(extreme(1)).Safe()
+		Takes(function.OrderableArray).ReturnsBy(elementType).Prepares(extreme(1)).Safe()
 	arrayGroup.Define("sort_array(array[, ascending])", "The array in order. NULLs count as the least.").
-		Takes(orderableArray, function.Boolean.Exact().Default(expr.Bool(true))).ReturnsArg(0).Safe().
+		Takes(function.OrderableArray, function.Boolean.Exact().Default(expr.Bool(true))).ReturnsArg(0).Safe().
 		Prepares(choosing(func(chosen []int32, args []*vector.Vector, row int) ([]int32, error) {
 			return appendSorted(chosen, args[0], row, args[1].Bools[row], args[1].Bools[row]), nil
 		}))
@@ -34,7 +34,7 @@ func init() {
 
 // searching defines a function of an array and a value to look for. Without a result type, it gives such an array.
 func searching(signature, description string, result *types.Type) *function.Definition {
-	d := arrayGroup.Define(signature, description).Takes(orderableArray, function.Orderable).Safe()
+	d := arrayGroup.Define(signature, description).Takes(function.OrderableArray, function.Orderable).Safe()
 	return d.Binds(func(_ *function.Env, args []*expr.Expr) (*expr.Expr, error) {
 		array, value, err := meet(d.Name, args[0], args[1])
 		return expr.Call(d.Name, *cmp.Or(result, &array.Type), array, value), err

@@ -11,7 +11,7 @@ import (
 
 func init() {
 	arrayGroup.Define("array_distinct(array)", "The array without repeated elements.").
-		Takes(orderableArray).ReturnsArg(0).Prepares(combining(union)).Safe()
+		Takes(function.OrderableArray).ReturnsArg(0).Prepares(combining(union)).Safe()
 	ofTwoArrays("array_union(a, b)", "The distinct elements of either array.", nil).Prepares(combining(union))
 	ofTwoArrays("array_intersect(a, b)", "The distinct elements of a that are in b.", nil).Prepares(combining(intersection))
 	ofTwoArrays("array_except(a, b)", "The distinct elements of a that are not in b.", nil).Prepares(combining(difference))
@@ -20,7 +20,7 @@ func init() {
 }
 
 func ofTwoArrays(signature, description string, result *types.Type) *function.Definition {
-	d := arrayGroup.Define(signature, description).Takes(orderableArray, orderableArray).Safe()
+	d := arrayGroup.Define(signature, description).Takes(function.OrderableArray, function.OrderableArray).Safe()
 	return d.Binds(func(_ *function.Env, args []*expr.Expr) (*expr.Expr, error) {
 		element, err := commonType(d.Name, args[0].Type.Element(), args[1].Type.Element())
 		t := types.Array(element)

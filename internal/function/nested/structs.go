@@ -2,6 +2,7 @@ package nested
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/chert-sql/chert/internal/expr"
 	"github.com/chert-sql/chert/internal/function"
@@ -16,6 +17,8 @@ func init() {
 	mapGroup.Define("struct(value, ...)", "A struct of the values, whose fields are named after their columns.").
 		Takes(anyValues).Binds(bindStruct).Runs(makeStruct).OnNulls().Safe()
 	mapGroup.Define("named_struct(name, value, ...)", "A struct with the given fields.").Takes(anyValues).Binds(bindNamedStruct)
+	mapGroup.Operator(expr.Field, "", "").Takes(function.Struct, function.Int.Const()).OnNulls().Safe().Prepares(prepareField).
+		ReturnsBy(func(args []*expr.Expr) types.Type { return args[0].Type.Fields[args[1].Value.Int].Type }).Strict = true
 }
 
 // nameOf returns the name of the column or field that e reads, or else fallback.
@@ -64,4 +67,20 @@ func makeStruct(out *vector.Vector, args []*vector.Vector) error {
 		view(child, args[i])
 	}
 	return nil
+}
+
+func prepareField(_ *function.Env, call *expr.Expr) (function.Kernel, error) {
+	position := call.Args[1].Value.Int
+	var nulls []bool
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		parent := args[0]
+		out.Slice(parent.Children[position], 0, out.Len)
+		if slices.Contains(parent.Nulls, true) {
+			for row := range vector.Resize(&nulls, out.Len) {
+				nulls[row] = parent.Nulls[row] || out.IsNull(row)
+			}
+			out.Nulls, out.Const = nulls, false
+		}
+		return nil
+	}, nil
 }

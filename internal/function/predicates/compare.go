@@ -57,13 +57,17 @@ func selects(d *function.Definition, selector func(call *expr.Expr) function.Sel
 	d.SeesNulls, d.Strict = true, true
 	d.Selector = func(_ *function.Env, call *expr.Expr) function.Selector { return selector(call) }
 	return d.Prepares(func(_ *function.Env, call *expr.Expr) (function.Kernel, error) {
-		mark := marking(selector(call))
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			mark(out, args)
-			function.InheritNulls(out, args)
-			return nil
-		}, nil
+		return strictKernel(selector(call)), nil
 	})
+}
+
+func strictKernel(selector function.Selector) function.Kernel {
+	mark := marking(selector)
+	return func(out *vector.Vector, args []*vector.Vector) error {
+		mark(out, args)
+		function.InheritNulls(out, args)
+		return nil
+	}
 }
 
 // marking turns selected rows into booleans.

@@ -64,12 +64,7 @@ func constantPattern(call *expr.Expr) *pattern {
 
 func prepareLike(_ *function.Env, call *expr.Expr) (function.Kernel, error) {
 	if p := constantPattern(call); p != nil {
-		mark := marking(p.selectRows)
-		return func(out *vector.Vector, args []*vector.Vector) error {
-			mark(out, args)
-			function.InheritNulls(out, args)
-			return nil
-		}, nil
+		return strictKernel(p.selectRows), nil
 	}
 	escape := escapeOf(call)
 	patternOf := function.Remember(func(text string) (*pattern, error) {

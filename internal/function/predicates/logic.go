@@ -2,7 +2,6 @@ package predicates
 
 import (
 	"math"
-	"slices"
 
 	"github.com/chert-sql/chert/internal/expr"
 	"github.com/chert-sql/chert/internal/function"
@@ -30,10 +29,6 @@ func init() {
 		Runs(function.Rows(func(args []*vector.Vector, row int) (bool, error) {
 			return !args[0].IsNull(row) && math.IsNaN(args[0].Floats[row]), nil
 		}))
-
-	field := group.Operator(expr.Field, "", "").Takes(function.Struct, function.Int.Const()).OnNulls().Safe().Prepares(prepareField).
-		ReturnsBy(func(args []*expr.Expr) types.Type { return args[0].Type.Fields[args[1].Value.Int].Type })
-	field.Strict = true
 }
 
 // connect flattens, so that a long chain stays shallow.
@@ -72,20 +67,4 @@ func testNull(want bool) function.Kernel {
 		}
 		return nil
 	}
-}
-
-func prepareField(_ *function.Env, call *expr.Expr) (function.Kernel, error) {
-	position := call.Args[1].Value.Int
-	var nulls []bool
-	return func(out *vector.Vector, args []*vector.Vector) error {
-		parent := args[0]
-		out.Slice(parent.Children[position], 0, out.Len)
-		if slices.Contains(parent.Nulls, true) {
-			for row := range vector.Resize(&nulls, out.Len) {
-				nulls[row] = parent.Nulls[row] || out.IsNull(row)
-			}
-			out.Nulls, out.Const = nulls, false
-		}
-		return nil
-	}, nil
 }

@@ -67,12 +67,8 @@ func bindToChar(env *function.Env, args []*expr.Expr) (*expr.Expr, error) {
 		return function.Bind(env, "decode", args...)
 	case value.Type.Kind == types.KindBinary:
 		return nil, usererr.New("the format of a binary in to_char must be 'hex', 'base64' or 'utf-8', not %q", args[1].Value.Str)
-	case value.Type.Kind == types.KindFloat:
-		value = function.Coerce(value, types.Decimal(14, 7))
-	case value.Type.Kind == types.KindDouble:
-		value = function.Coerce(value, types.Decimal(30, 15))
-	case !value.Type.IsNumeric():
-		value = function.Coerce(value, types.Decimal(38, 18))
+	case !value.Type.IsIntegral():
+		value = function.Coerce(value, function.ImplicitDecimal(value.Type))
 	}
 	_, err = compilePicture(args[1].Value.Str)
 	return expr.Call("to_char", types.String, value, args[1]), err

@@ -19,7 +19,7 @@ func init() {
 		Binds(func(env *function.Env, args []*expr.Expr) (*expr.Expr, error) {
 			return function.Bind(env, "map_from_entries", expr.Call(entriesName, entries, args...))
 		})
-	function.Register(&function.Function{Name: entriesName, Kernel: prepareEntries})
+	group.Operator(entriesName, "", "").Prepares(prepareEntries)
 }
 
 // split appends the start and end of each part.

@@ -63,7 +63,7 @@ func replace(dst []byte, s, old, replacement string) ([]byte, error) {
 
 // replacing looks for a constant in all the rows at once, if replacing it makes nothing longer.
 func replacing(out *vector.Vector, args []*vector.Vector) error {
-	if out.Len == 0 || !args[1].Const || !args[2].Const || len(args[1].Str(0)) < max(len(args[2].Str(0)), 1) {
+	if !args[1].Const || !args[2].Const || len(args[1].Str(0)) < max(len(args[2].Str(0)), 1) {
 		return function.Append3(replace)(out, args)
 	}
 	v, old, replacement := args[0], args[1].Str(0), args[2].Str(0)

@@ -62,7 +62,7 @@ func counting(u unit) function.Kernel {
 }
 
 func contains(out *vector.Vector, args []*vector.Vector) error {
-	if !args[1].Const || out.Len == 0 {
+	if !args[1].Const {
 		return function.Map2(strings.Contains)(out, args)
 	}
 	searcher := args[0].Searcher(args[1].Str(0))

@@ -103,7 +103,7 @@ func extent(v *vector.Vector, n int) (whole vector.Span, dense bool) {
 	for _, s := range v.Spans[:n] {
 		whole.Start, whole.End, total = min(whole.Start, s.Start), max(whole.End, s.End), total+s.Len()
 	}
-	return whole, n > 0 && whole.Len() <= 2*total+8*n
+	return whole, whole.Len() <= 2*total+8*n
 }
 
 // wholeASCII prepares a kernel that counts bytes in place of characters wherever one look at the heap shows them to be the same.
