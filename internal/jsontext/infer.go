@@ -52,7 +52,7 @@ func (in Inference) numberType(text string, kind Kind) types.Type {
 		return types.BigInt
 	}
 	whole, fraction, _ := strings.Cut(strings.TrimLeft(text, "-0"), ".")
-	if digits := len(whole) + len(fraction); (kind == Integer || in.Decimals) && digits <= types.MaxPrecision && !strings.ContainsAny(text, "eEN") {
+	if digits := len(whole) + len(fraction); (kind == Integer || in.Decimals) && digits <= types.MaxPrecision && !strings.ContainsAny(text, "eEIN") {
 		return types.Decimal(digits, len(fraction))
 	}
 	return types.Double

@@ -2,6 +2,7 @@ package casts
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/chert-sql/chert/internal/calendar"
 	"github.com/chert-sql/chert/internal/decimal"
@@ -125,9 +126,22 @@ func (c *cast) toFloating(out, in *vector.Vector) error {
 		}
 	}
 	if c.to.Kind == types.KindFloat {
+		if c.from.Kind == types.KindDecimal {
+			breakTies(results, in)
+		}
 		function.RoundToFloat(results)
 	}
 	return nil
+}
+
+// breakTies goes back to a decimal's digits where its DOUBLE lies halfway between two FLOATs, since rounding twice may then be wrong.
+func breakTies(doubles []float64, decimals *vector.Vector) {
+	const half = 1 << 28 // A DOUBLE has 29 bits more.
+	for row, f := range doubles {
+		if math.Float64bits(f)%(2*half) == half && !decimals.IsNull(row) {
+			doubles[row], _ = strconv.ParseFloat(string(decimal.Append(nil, decimals.Decimal(row), decimals.Type.Scale)), 32)
+		}
+	}
 }
 
 func (c *cast) fromFloating() converter {

@@ -40,6 +40,10 @@ func bindSubscript(env *function.Env, args []*expr.Expr) (*expr.Expr, error) {
 	named := index.Kind == expr.KindLiteral && index.Type.Kind == types.KindString && !index.Value.Null
 	switch t := base.Type; {
 	case t.Kind == types.KindMap:
+		// Unlike element_at, this casts to the type of the keys. An integer that is too wide is just absent.
+		if key := t.Fields[0].Type; function.CanCastImplicitly(index.Type, key) && (!key.IsIntegral() || !index.Type.IsIntegral()) {
+			index = function.Coerce(index, key)
+		}
 		return bindMapValue("a map lookup", base, index)
 	case t.Kind == types.KindStruct && named:
 		position, err := function.FieldPosition(t, index.Value.Str)

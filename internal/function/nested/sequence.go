@@ -97,6 +97,8 @@ func prepareSequence(env *function.Env, call *expr.Expr) (function.Kernel, error
 			start, stop, by := args[0].Ints[row]*unit, args[1].Ints[row]*unit, stepOf(args, row)
 			least := by.shortest()
 			switch {
+			case start/unit != args[0].Ints[row] || stop/unit != args[1].Ints[row]:
+				return usererr.New("the dates of a sequence must lie in the range of TIMESTAMP")
 			case t.Kind == types.KindDate && by.months == 0 && by.days == 0:
 				return usererr.New("the step of a sequence of dates must be at least a day")
 			case start < stop && least <= 0 || start > stop && least >= 0:

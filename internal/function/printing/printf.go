@@ -1,7 +1,6 @@
 package printing
 
 import (
-	"bytes"
 	"math"
 	"regexp"
 	"slices"
@@ -9,7 +8,11 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 
 	"github.com/chert-sql/chert/internal/expr"
 	"github.com/chert-sql/chert/internal/format"
@@ -24,7 +27,7 @@ func init() {
 	group.Define("format_string(format, value, ...)", "The values in a format of Java's Formatter, such as '%-10s %,.2f'.").Alias("printf").
 		Takes(function.String, function.Any.Variadic().Optional()).Returns(types.String).OnNulls().
 		Prepares(func(env *function.Env, _ *expr.Expr) (function.Kernel, error) {
-			p, compiled := printer{zone: env.Zone}, function.Remember(compileDirectives)
+			p, compiled := printer{zone: env.Zone, upper: cases.Upper(language.Und)}, function.Remember(compileDirectives)
 			return function.AppendRows(func(dst []byte, args []*vector.Vector, row int) ([]byte, error) {
 				if args[0].IsNull(row) {
 					return nil, function.ErrNull
@@ -116,7 +119,8 @@ func (d *directive) check(verb string) error {
 }
 
 type printer struct {
-	zone *time.Location
+	zone  *time.Location
+	upper cases.Caser
 	number
 }
 
@@ -131,6 +135,8 @@ func (p *printer) append(dst []byte, d *directive, args []*vector.Vector, row in
 		dst = append(dst, '%')
 	case d.argument >= len(args):
 		return nil, usererr.New("the format has no argument for %s", d.text)
+	case d.verb == 'c' && isBadCode(args[d.argument], row):
+		return nil, usererr.New("the format %s cannot write %d, which is not the code of a character", d.text, args[d.argument].Ints[row])
 	default:
 		var ok bool
 		if dst, ok = p.appendValue(dst, d, args[d.argument], row); !ok {
@@ -138,12 +144,23 @@ func (p *printer) append(dst []byte, d *directive, args []*vector.Vector, row in
 		}
 	}
 	if d.upper {
-		dst = append(dst[:start], bytes.ToUpper(dst[start:])...)
+		dst = append(dst[:start], p.upper.Bytes(dst[start:])...)
+	}
+	if d.width < 0 {
+		return dst, nil
+	}
+	missing := d.width
+	for _, c := range string(dst[start:]) {
+		missing -= utf16.RuneLen(c) // As Java counts.
 	}
 	if d.has('-') {
-		return padAt(dst, len(dst), ' ', d.width-utf8.RuneCount(dst[start:])), nil
+		return padAt(dst, len(dst), ' ', missing), nil
 	}
-	return padAt(dst, start, ' ', d.width-utf8.RuneCount(dst[start:])), nil
+	return padAt(dst, start, ' ', missing), nil
+}
+
+func isBadCode(v *vector.Vector, row int) bool {
+	return v.Type.IsIntegral() && !v.IsNull(row) && uint64(v.Ints[row]) > utf8.MaxRune
 }
 
 func padAt(dst []byte, at int, filler byte, count int) []byte {
