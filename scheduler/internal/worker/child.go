@@ -125,7 +125,7 @@ func (w *worker) startProcess(ctx context.Context, c *child, spec *wire.Executor
 		c.hangUp()
 		return nil
 	}
-	if err := command.Start(); err != nil {
+	if err := startWithSlack(command); err != nil {
 		return err
 	}
 	c.pid, c.wait = command.Process.Pid, func() string {
