@@ -112,9 +112,7 @@ func (s *Scheduler) Handle(event protocol.Event) {
 	case protocol.WorkerRemoved:
 		s.workerRemoved(e.Host, e.Loss)
 	case protocol.OutputMigrated:
-		if outputs := s.outputs[e.Shuffle]; outputs != nil {
-			outputs.Move(e.Map, e.Output)
-		}
+		s.outputMigrated(e)
 	case protocol.ShufflePushCompleted:
 		s.pushCompleted(e)
 	case protocol.RegisterMergeStatuses:

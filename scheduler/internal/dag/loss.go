@@ -2,15 +2,16 @@ package dag
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/chert-sql/chert/internal/task"
 	"github.com/chert-sql/chert/scheduler/internal/protocol"
 )
 
-// executor is remembered after its loss, because tasks may yet fail to fetch from it.
+// executor is remembered after its loss, for as long as a task may fail to fetch from it.
 type executor struct {
-	service, departing bool
+	service, departing, lost bool
 	// The epochs at which it last failed, and at which its files were last dropped. Older news of either changes nothing.
 	failedAt, filesLostAt int
 }
@@ -32,10 +33,41 @@ func (s *Scheduler) executorLost(e *protocol.Executor, loss protocol.Loss) {
 	s.cache.DropExecutor(e.Executor)
 	s.pusherLost(e.Executor)
 	state := s.executors[e.Executor]
-	state.failedAt = s.epoch
+	state.failedAt, state.lost = s.epoch, true
 	if !e.Service {
 		state.filesLostAt = s.epoch
 		s.dropOutputs(func(o task.Output) bool { return o.At.Executor == e.Executor }, true)
+	}
+	s.forgetLostExecutors()
+}
+
+// forgetLostExecutors keeps those that a registered output, or the input of a live task set, still names.
+func (s *Scheduler) forgetLostExecutors() {
+	named := map[string]bool{}
+	mark := func(outputs []task.Output) {
+		for _, o := range outputs {
+			named[o.At.Executor] = true
+		}
+	}
+	for _, outputs := range s.outputs {
+		mark(outputs.List())
+	}
+	for set := range s.sets {
+		for _, inputs := range set.Stage.Inputs {
+			mark(inputs)
+		}
+	}
+	maps.DeleteFunc(s.executors, func(name string, x *executor) bool { return x.lost && !named[name] })
+}
+
+func (s *Scheduler) outputMigrated(e protocol.OutputMigrated) {
+	outputs := s.outputs[e.Shuffle]
+	if outputs == nil {
+		return
+	}
+	outputs.Move(e.Map, e.Output)
+	if heir := e.Output.At.Executor; s.executors[heir] == nil { // It was lost, and forgotten, while the output moved to its host.
+		s.executors[heir] = &executor{service: true, lost: true, failedAt: noEpoch, filesLostAt: noEpoch}
 	}
 }
 

@@ -129,7 +129,9 @@ func (s *Scheduler) readmit() {
 func (s *Scheduler) endExclusion(at task.Location) {
 	s.out.Do(&protocol.Notice{Kind: protocol.KindExecutorReadmitted, Executor: s.health.excluded[at].executor})
 	delete(s.health.excluded, at)
-	s.health.onHost[at.Host]--
+	if s.health.onHost[at.Host]--; s.health.onHost[at.Host] == 0 {
+		delete(s.health.onHost, at.Host)
+	}
 	s.clusterChanged()
 	s.offerAll = true
 }

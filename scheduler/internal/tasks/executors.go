@@ -11,6 +11,9 @@ import (
 	"github.com/chert-sql/chert/scheduler/internal/protocol"
 )
 
+// maxGone bounds the memory of removed executors. The oldest is forgotten.
+const maxGone = 1000
+
 type executor struct {
 	*protocol.Executor
 	machine       string // Its host without the port, which is how HDFS names the place of a block.
@@ -76,7 +79,7 @@ func (x *executor) giveBack(cores int, taken map[string][]string) {
 }
 
 func (s *Scheduler) addExecutor(info protocol.Executor) {
-	if s.byName[info.Executor] != nil || s.gone[info.Executor] {
+	if s.byName[info.Executor] != nil || slices.Contains(s.gone, info.Executor) {
 		return // A repeat.
 	}
 	x := &executor{Executor: &info, freeCores: info.Cores, freeResources: map[string][]string{}, attempts: attemptTable{}, killedAt: protocol.Never}
@@ -126,7 +129,7 @@ func (s *Scheduler) removeExecutor(x *executor, loss protocol.Loss) {
 	blameless := loss.Blameless || x.departing
 	s.depart(x)
 	delete(s.byName, x.name())
-	s.gone[x.name()] = true
+	s.markGone(x.name())
 	s.executors = slices.DeleteFunc(s.executors, func(other *executor) bool { return other == x })
 	failure := &task.Failure{Reason: task.ExecutorLost, Message: fmt.Sprintf("executor %s was lost: %s", x.name(), loss.Cause)}
 	for _, a := range x.attempts.sorted() {
@@ -137,6 +140,10 @@ func (s *Scheduler) removeExecutor(x *executor, loss protocol.Loss) {
 		s.fail(a, failure, counted)
 	}
 	s.out.Post(protocol.ExecutorLost{Executor: x.Executor, Loss: loss})
+}
+
+func (s *Scheduler) markGone(name string) {
+	s.gone = append(s.gone[max(0, len(s.gone)+1-maxGone):], name)
 }
 
 func (s *Scheduler) removeHost(name string, loss protocol.Loss) {

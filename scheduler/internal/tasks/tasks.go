@@ -28,7 +28,7 @@ type Scheduler struct {
 
 	executors []*executor // Oldest first.
 	byName    map[string]*executor
-	gone      map[string]bool // So that a late registration cannot bring one back.
+	gone      []string // The latest to be removed, so that a late registration cannot bring one back.
 	hosts     map[string]*host
 	health    health
 
@@ -43,7 +43,7 @@ func New(config *protocol.Config, out *protocol.Outbox) *Scheduler {
 	return &Scheduler{
 		config: config, out: out, random: rand.New(rand.NewPCG(config.Seed, 0)),
 		pools: map[string]*pool{}, attempts: map[task.ID]*attempt{}, byName: map[string]*executor{}, hosts: map[string]*host{},
-		gone: map[string]bool{}, reviveAt: protocol.Never, overdraftAt: protocol.Never,
+		reviveAt: protocol.Never, overdraftAt: protocol.Never,
 	}
 }
 
@@ -63,8 +63,9 @@ func (s *Scheduler) Handle(event protocol.Event) bool {
 	case protocol.ExecutorRemoved:
 		if x := s.byName[e.Executor]; x != nil {
 			s.removeExecutor(x, e.Loss)
+		} else {
+			s.markGone(e.Executor)
 		}
-		s.gone[e.Executor] = true
 	case protocol.HostRemoved:
 		s.removeHost(e.Host, e.Loss)
 	case protocol.DecommissionStarted:
