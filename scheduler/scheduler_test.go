@@ -182,6 +182,33 @@ func TestFailures(t *testing.T) {
 	}
 }
 
+// failsOnce is a runner whose first task fails.
+type failsOnce struct {
+	runner
+	failed atomic.Bool
+}
+
+func (r *failsOnce) Run(ctx context.Context, t *task.Task, coordinator task.Coordinator) (task.Result, error) {
+	if !r.failed.Swap(true) {
+		return task.Result{}, errors.New("disk hiccup")
+	}
+	return r.runner.Run(ctx, t, coordinator)
+}
+
+// A job keeps its policy when the last worker is removed, and so may exclude the executor in this process.
+func TestJobFromWorkersIsRetriedHere(t *testing.T) {
+	s, err := New(Config{Runner: &failsOnce{}, Cores: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	s.placement.onWorkers.Store(true)
+	job := s.RunJob(t.Context(), source(1, nil), JobOptions{})
+	s.placement.onWorkers.Store(false)
+	expect(t, job, 1)
+	expect(t, s.RunJob(t.Context(), source(2, nil), JobOptions{}), 1, 2)
+}
+
 func TestFetchFailureIsRetriedByTheTimer(t *testing.T) {
 	s, _ := open(t, 1)
 	root, shuffle := shuffled(0, source(1, nil))

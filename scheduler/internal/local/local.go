@@ -28,10 +28,10 @@ type Backend struct {
 	slots sync.WaitGroup
 	tasks sync.WaitGroup
 
+	mu       sync.Mutex // Guards the executor's name too.
+	running  map[task.ID]context.CancelFunc
 	rejoined int
-
-	mu      sync.Mutex
-	running map[task.ID]context.CancelFunc
+	retired  bool
 }
 
 type launch struct {
@@ -103,8 +103,15 @@ func (b *Backend) FetchResult(context.Context, string, *task.Task) (task.Block, 
 // DropResult has nothing to drop.
 func (b *Backend) DropResult(string, task.ID) {}
 
-// KillExecutor is never called, because exclusion is off where there is no other executor to turn to.
-func (b *Backend) KillExecutor(string) {}
+// KillExecutor starts afresh under a new name. Only a job that began on workers asks for it, since exclusion is off for the others.
+func (b *Backend) KillExecutor(executor string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.retired && executor == b.executor.Executor {
+		b.driver.ExecutorRemoved(executor, protocol.Loss{Cause: "it was replaced", Blameless: true})
+		b.addUnderNewName()
+	}
+}
 
 // ForgetStage has nothing to forget: tasks point at their stage.
 func (b *Backend) ForgetStage(task.StageKey) {}
@@ -117,7 +124,10 @@ func Names(executor string) bool { return strings.HasPrefix(executor, Location.E
 
 // Retire stops running tasks here, and reports what they stored as lost. settle waits for the scheduler to hear a report.
 func (b *Backend) Retire(settle func()) {
+	b.mu.Lock()
+	b.retired = true
 	b.driver.Decommission(b.executor.Executor, 0)
+	b.mu.Unlock()
 	settle()
 	b.killAll()
 	b.tasks.Wait()
@@ -126,6 +136,13 @@ func (b *Backend) Retire(settle func()) {
 
 // Rejoin undoes Retire, under a new name.
 func (b *Backend) Rejoin() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.retired = false
+	b.addUnderNewName()
+}
+
+func (b *Backend) addUnderNewName() {
 	b.rejoined++
 	b.executor.Executor = fmt.Sprintf("%s-%d", Location.Executor, b.rejoined+1)
 	b.driver.ExecutorAdded(b.executor)
