@@ -15,7 +15,7 @@ const defaultPool = "default"
 
 // describe reads a job's labels, share and policy from its session's settings.
 func (s *Scheduler) describe(options JobOptions) *protocol.Job {
-	v := options.Settings
+	v, onWorkers := options.Settings, s.placement.onWorkers.Load()
 	return &protocol.Job{
 		Description: cmp.Or(settings.JobDescription.Get(v), options.Description),
 		Group:       settings.JobGroup.Get(v),
@@ -35,10 +35,10 @@ func (s *Scheduler) describe(options JobOptions) *protocol.Job {
 			SlotWait:                settings.SlotWait.Get(v),
 			ExecutorWait:            settings.ExecutorWait.Get(v),
 			MaxMessageBytes:         settings.MaxMessageSize.Get(v),
-			Exclusion:               s.remote.Load() && settings.Exclusion.Get(v),
+			Exclusion:               onWorkers && settings.Exclusion.Get(v),
 			ExclusionTimeout:        settings.ExclusionTimeout.Get(v),
 			UnschedulableTimeout:    settings.UnschedulableTimeout.Get(v),
-			Speculation:             s.remote.Load() && settings.Speculation.Get(v),
+			Speculation:             onWorkers && settings.Speculation.Get(v),
 			SpeculationInterval:     settings.SpeculationInterval.Get(v),
 			SpeculationMultiplier:   settings.SpeculationMultiplier.Get(v),
 			SpeculationQuantile:     settings.SpeculationQuantile.Get(v),

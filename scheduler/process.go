@@ -2,10 +2,12 @@ package scheduler
 
 import (
 	"context"
+	"log/slog"
 	"net"
 
 	"github.com/chert-sql/chert/scheduler/internal/executor"
 	"github.com/chert-sql/chert/scheduler/internal/worker"
+	"github.com/chert-sql/chert/scheduler/internal/yarn"
 )
 
 // WorkerConfig describes a worker.
@@ -18,3 +20,13 @@ func ServeWorker(ctx context.Context, listener net.Listener, config WorkerConfig
 
 // ExecutorMain is the whole of the process that WorkerConfig.Command starts.
 func ExecutorMain(newRunner executor.NewRunner) error { return executor.Main(newRunner) }
+
+// YARNMaster is the whole of an ApplicationMaster's container. In cluster mode it calls runDriver.
+func YARNMaster(ctx context.Context, log *slog.Logger, runDriver yarn.RunDriver) error {
+	return yarn.Master(ctx, log, runDriver)
+}
+
+// YARNWorker is the whole of an executor's container.
+func YARNWorker(ctx context.Context, log *slog.Logger, newRunner executor.NewRunner) error {
+	return yarn.Worker(ctx, log, newRunner)
+}

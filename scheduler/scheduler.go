@@ -8,19 +8,15 @@
 package scheduler
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/chert-sql/chert/internal/rdd"
 	"github.com/chert-sql/chert/internal/settings"
 	"github.com/chert-sql/chert/internal/task"
-	"github.com/chert-sql/chert/scheduler/internal/backend"
 	"github.com/chert-sql/chert/scheduler/internal/lineage"
-	"github.com/chert-sql/chert/scheduler/internal/local"
 	"github.com/chert-sql/chert/scheduler/internal/protocol"
 )
 
@@ -53,8 +49,6 @@ type Config struct {
 // Scheduler is one driver's scheduler. It is safe for concurrent use.
 type Scheduler struct {
 	loop      *loop
-	backend   backend.Backend
-	remote    *atomic.Bool
 	placement *placement
 	pools     map[string]protocol.Pool // From the allocation file.
 
@@ -67,41 +61,26 @@ type Scheduler struct {
 
 // New returns a scheduler over the listed workers or a cluster manager's or, without either, one whose only executor is this process.
 func New(config Config) (*Scheduler, error) {
-	p := &placement{config: config}
-	p.closed, p.close = context.WithCancel(context.Background())
-	if len(config.Workers.Addresses) == 0 && config.Workers.Manager == nil {
-		executor := protocol.Executor{Cores: config.Cores, Memory: config.Memory, Resources: settings.ExecutorResources.Get(config.Settings)}
-		p.local = local.New(executor, config.Runner)
-	}
-	p.onWorkers.Store(p.local == nil)
-	s, err := start(config, p, &p.onWorkers)
-	if err == nil {
-		s.placement = p
-	}
-	return s, err
-}
-
-// start runs a scheduler over b. While remote is set, stages cross a network, and there may be other executors to turn to.
-func start(config Config, b backend.Backend, remote *atomic.Bool) (*Scheduler, error) {
 	pools, err := readPools(settings.AllocationFile.Get(config.Settings))
 	if err != nil {
 		return nil, err
 	}
+	p := newPlacement(config)
 	fixed := protocol.Config{ResubmitDelay: resubmitDelay, ReviveInterval: reviveInterval}
 	fixed.DynamicAllocation = config.Workers.Manager != nil && settings.DynamicAllocation.Get(config.Settings)
-	if remote.Load() {
+	if p.onWorkers.Load() {
 		fixed.Seed = uint64(time.Now().UnixNano())
 	}
 	fixed.Measure = func(stage *task.Stage) (int64, error) {
-		if !remote.Load() {
+		if !p.onWorkers.Load() {
 			return 0, nil
 		}
 		encoded, err := stage.Encode()
 		return int64(len(encoded)), err
 	}
-	s := &Scheduler{loop: newLoop(fixed, b, config.Listeners), backend: b, remote: remote, pools: pools}
+	s := &Scheduler{loop: newLoop(fixed, p, config.Listeners), placement: p, pools: pools}
 	go s.loop.run()
-	if err := b.Start(reports{s.loop}); err != nil {
+	if err := p.Start(reports{s.loop}); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.Sync()
@@ -112,7 +91,7 @@ func start(config Config, b backend.Backend, remote *atomic.Bool) (*Scheduler, e
 func (s *Scheduler) Close() error {
 	s.closing.Do(func() {
 		s.loop.call(func() { s.loop.shutDown(errClosed) })
-		s.closeErr = s.backend.Close()
+		s.closeErr = s.placement.Close()
 		s.loop.stop()
 	})
 	return s.closeErr
