@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/chert-sql/chert/repl/internal/render"
 )
 
@@ -81,7 +83,7 @@ func line(labels, values *column, width int) string {
 	chart.WriteString(padding("", margin) + " └" + strings.Repeat("─", room) + "\n")
 	chart.WriteString(padding("", margin+2) + left + padding(left+right, room) + right + "\n")
 	if unplaced > 0 {
-		chart.WriteString("(" + render.Count(int64(unplaced), "row") + " with no " + render.Printable(labels.Name) + " left out)\n")
+		chart.WriteString("(" + english.Plural(unplaced, "row", "") + " with no " + render.Printable(labels.Name) + " left out)\n")
 	}
 	return chart.String()
 }

@@ -21,10 +21,14 @@ type jsonRows struct {
 
 func newJSON(s source, array bool) layout {
 	j := &jsonRows{source: s, array: array}
-	taken := map[string]bool{}
+	taken, isColumn := map[string]bool{}, map[string]bool{}
+	for _, field := range s.Schema {
+		isColumn[field.Name] = true
+	}
 	for _, field := range s.Schema {
 		name := field.Name
-		for n := 2; taken[name]; n++ { // A reader would keep only one of two equal keys.
+		// A reader would keep only one of two equal keys. A new one must not be that of a later column.
+		for n := 2; taken[name] || name != field.Name && isColumn[name]; n++ {
 			name = fmt.Sprintf("%s_%d", field.Name, n)
 		}
 		taken[name] = true

@@ -54,3 +54,32 @@ func TestTablesFitTheScreen(t *testing.T) {
 		}
 	}
 }
+
+func TestLongTableIsShownWhole(t *testing.T) {
+	const late = 123456789
+	schema := []types.Field{{Name: "n", Type: types.Int}, {Name: "text", Type: types.String}}
+	text := types.StringValue(strings.Repeat("x", measuredBytes/4))
+	var rows [][]types.Value
+	for _, n := range []int64{1, 2, 3, 4, 5, late} {
+		rows = append(rows, []types.Value{types.IntValue(n), text})
+	}
+	var out strings.Builder
+	if err := Write(&out, result.Of(schema, rows), Options{Format: "table", Screen: Screen{Width: 40}}); err != nil {
+		t.Fatal(err)
+	}
+	if table := out.String(); !strings.Contains(table, fmt.Sprint(late)) || !strings.HasSuffix(table, "\n6 rows\n") {
+		t.Errorf("a number is cut, or rows are said to be left out:\n%s", table)
+	}
+}
+
+func TestRepeatedNameTakesNoOtherColumnsKey(t *testing.T) {
+	schema := []types.Field{{Name: "a", Type: types.Int}, {Name: "a", Type: types.Int}, {Name: "a_2", Type: types.Int}}
+	rows := [][]types.Value{{types.IntValue(1), types.IntValue(2), types.IntValue(3)}}
+	var out strings.Builder
+	if err := Write(&out, result.Of(schema, rows), Options{Format: "jsonl"}); err != nil {
+		t.Fatal(err)
+	}
+	if want := `{"a":1,"a_3":2,"a_2":3}` + "\n"; out.String() != want {
+		t.Errorf("got %s, want %s", out.String(), want)
+	}
+}

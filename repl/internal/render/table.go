@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rivo/uniseg"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/chert-sql/chert/internal/vector"
 )
@@ -30,6 +30,7 @@ type table struct {
 	held      [][]string
 	heldBytes int
 	count     int
+	omitted   int           // The rows between the head and the tail.
 	columns   []tableColumn // Nil until the widths are chosen.
 }
 
@@ -66,6 +67,7 @@ func (t *table) row(out []byte, columns []*vector.Vector, row int) []byte {
 	t.held = append(t.held, cells)
 	if limit := t.Screen.Rows; limit > 0 && len(t.held) > limit {
 		t.held = slices.Delete(t.held, limit/2, limit/2+1) // The head stays, and the tail moves on.
+		t.omitted++
 	} else if limit == 0 && t.heldBytes > measuredBytes {
 		out = t.release(out)
 	}
@@ -80,22 +82,14 @@ func (t *table) end(out []byte) []byte {
 	if t.Screen == (Screen{}) {
 		return out
 	}
-	out = append(out, Count(int64(t.count), "row")...)
-	if t.count > len(t.held) {
+	out = fmt.Appendf(out, "%d %s", t.count, english.PluralWord(t.count, "row", ""))
+	if t.omitted > 0 {
 		out = fmt.Appendf(out, " (%d shown)", len(t.held))
 	}
 	if slices.ContainsFunc(t.columns, func(c tableColumn) bool { return c.field < 0 }) {
 		out = fmt.Appendf(out, ", %d columns (%d shown)", len(t.Schema), len(t.columns)-1)
 	}
 	return append(out, '\n')
-}
-
-// Count spells a number of things, such as "1 row".
-func Count(n int64, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
 }
 
 // release chooses the widths, and draws the header and the rows that were held.
@@ -119,7 +113,7 @@ func (t *table) release(out []byte) []byte {
 		out = t.rule(out, "├", "┼", "┤")
 	}
 	for i, cells := range t.held {
-		if t.count > len(t.held) && i == len(t.held)/2 {
+		if t.omitted > 0 && i == len(t.held)/2 {
 			out = t.line(out, slices.Repeat([]string{"⋮"}, len(cells)))
 		}
 		out = t.line(out, cells)
@@ -176,7 +170,7 @@ func (t *table) styledLine(out []byte, cells []string, style string) []byte {
 		if c.field >= 0 {
 			text = cells[c.field]
 		}
-		if t.Screen.Width > 0 {
+		if t.Screen.Width > 0 && !c.right {
 			text = Shorten(text, c.width)
 		}
 		padding := c.width - Width(text)
@@ -191,17 +185,4 @@ func (t *table) styledLine(out []byte, cells []string, style string) []byte {
 		out = append(out, ' ')
 	}
 	return append(out, "│\n"...)
-}
-
-// Shorten cuts printable text that is wider than room, and marks the cut.
-func Shorten(text string, room int) string {
-	if Width(text) <= room {
-		return text
-	}
-	end := 0
-	for graphemes := uniseg.NewGraphemes(text); graphemes.Next() && graphemes.Width() < room; {
-		room -= graphemes.Width()
-		_, end = graphemes.Positions()
-	}
-	return text[:end] + ellipsis
 }

@@ -33,7 +33,7 @@ type replacement struct{ written, value usererr.Span }
 
 var variable = regexp.MustCompile(`\$\{([^\s{}]+)\}`)
 
-// Substitute replaces each ${name} outside comments by what lookup gives.
+// Substitute replaces each ${name} by what lookup gives. One that is not defined is an error, except in a comment.
 // An error is about s, and not the statement that is returned.
 func (s Statement) Substitute(lookup func(name string) (string, bool)) (Statement, error) {
 	if !strings.Contains(s.Text, "${") {
