@@ -17,6 +17,7 @@ func TestShell(t *testing.T) {
 	p := startShell(t)
 	p.send("CREATE TEMP VIEW penguins AS SELECT 6 AS wingspan;\r", "CREATE VIEW", prompt)
 	p.send("SELECT nope;\r", "error:", "^^^^", prompt)
+	p.send("SELECT nope; SELECT 1; SELECT 2;\r", "error:", "2 later statements on that line did not run", prompt)
 	p.send("SELECT 'abandoned\r", "... ")
 	p.send("\x03", prompt)
 	p.send("SELECT * FROM range(1000);\r", "⋮", "999", "1000 rows (40 shown)", prompt)

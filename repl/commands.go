@@ -139,6 +139,9 @@ func (r *Runner) listColumns(ctx context.Context, table string) error {
 		describe := "DESCRIBE SELECT * FROM `" + strings.ReplaceAll(table, "`", "``") + "`"
 		names, errNames := r.column(ctx, describe, 0)
 		kinds, errKinds := r.column(ctx, describe, 1)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if err := cmp.Or(errNames, errKinds); err != nil { // One broken view must not hide the rest.
 			printReport(r.stderr, "warning", Report("warning", fmt.Errorf("%s: %w", table, err)))
 		}

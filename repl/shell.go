@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/chert-sql/chert/internal/redact"
 	"github.com/chert-sql/chert/repl/internal/editor"
 	"github.com/chert-sql/chert/repl/internal/history"
@@ -136,8 +138,11 @@ func (s *shell) accept(ctx context.Context, line string) error {
 	if s.buffer.Idle() {
 		s.finishEntry()
 	}
-	for _, statement := range statements {
+	for i, statement := range statements {
 		if err := s.statement(ctx, statement); err != nil {
+			if left := len(statements) - i - 1; left > 0 && errors.Is(err, ErrFailed) {
+				fmt.Fprintf(s.stderr, "warning: %s on that line did not run\n", english.Plural(left, "later statement", ""))
+			}
 			return err
 		}
 	}
