@@ -277,12 +277,25 @@ func (d *Disk) removeIfEmpty(s *store) {
 
 func (d *Disk) shut(s *store) {
 	if s.db != nil {
-		if (s.removed || d.closed) && !s.db.Opts().ReadOnly && d.checkSpace(s.folder, 0) != nil {
-			_ = s.db.DropAll() // Or Close would write the keys, through a mapping, to a full disk.
+		if (s.removed || d.closed) && !s.db.Opts().ReadOnly {
+			d.abandon(s)
 		}
 		_ = s.db.Close() // What it failed to flush is found missing by Get.
 		s.db = nil
 		d.open = slices.DeleteFunc(d.open, func(other *store) bool { return other == s })
+	}
+}
+
+// abandon drops what closing a store would otherwise write, although nobody will read it again.
+func (d *Disk) abandon(s *store) {
+	if d.checkSpace(s.folder, 0) != nil {
+		_ = s.db.DropAll() // The keys would go through a mapping to a full disk.
+	}
+	entries, _ := os.ReadDir(s.path)
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".vlog" {
+			_ = os.Truncate(filepath.Join(s.path, entry.Name()), 0) // Badger would wait for the disk to take every value.
+		}
 	}
 }
 
