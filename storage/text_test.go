@@ -183,6 +183,7 @@ func TestCSVNeverRoundsOrGuessesInSilence(t *testing.T) {
 		{"a number for NULL", "n\n1\n-999\n", "struct<n:bigint> {1} {null}", with("nullValue", "-999")},
 		{"a declared scale", "n\n1.5\n1.255\n", "error: *line 3, column 1 (n): \"1.255\"*DECIMAL(5,2)*", with("schema", "n DECIMAL(5,2)")},
 		{"a declared size", "n\n127\n128\n", "error: *line 3*TINYINT*", with("schema", "n TINYINT")},
+		{"a number that means NaN", "x\n1.5\n-999\n", "struct<x:double> {1.5} {NaN}", with("nanValue", "-999")},
 		{"a declared date", "d\n2024-01-01 10:00\n", "error: *line 2*DATE*", with("schema", "d DATE")},
 	})
 }
@@ -254,6 +255,7 @@ func TestLateValuesWidenColumns(t *testing.T) {
 	checkTexts(t, "f.csv", []textCase{
 		{"a fraction", csv + "1.5,\n", "struct<a:double,b:string>*{1.5, null}", small},
 		{"a code", csv + "007,\n", "struct<a:string,b:string>*{007, null}", small},
+		{"a code after exponents", "a\n" + strings.Repeat("1e3\n", 20) + "007\n", "struct<a:string>*{007}", small},
 		{"a column with no name", "a,\n" + strings.Repeat("1,\n", 20) + "2,3\n", "struct<a:bigint,_c1:bigint>*{2, 3}", with("sampleSize", "16", "mode", "DROPMALFORMED")},
 		{"a first value", csv + "1,2\n", "struct<a:bigint,b:bigint>*{1, 2}", small},
 		{"the order of dates", "d\n" + strings.Repeat("03/04/2024\n", 9) + "12/25/2024\n", "struct<d:date> {2024-03-04}*{2024-12-25}", small},

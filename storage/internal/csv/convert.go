@@ -27,8 +27,9 @@ type converter struct {
 
 func (c *converter) convert(rows []int32) error {
 	t := c.out.Type
-	// The user's word for NULL may look like a value.
-	plain := !slices.ContainsFunc(c.options.nulls, func(null string) bool { return null != "" && strings.Trim(null, "0123456789-.,") == "" })
+	// The user's word for NULL, NaN or an infinity may look like a value.
+	numeral := func(word string) bool { return word != "" && strings.Trim(word, "0123456789-.,") == "" }
+	plain := !slices.ContainsFunc(c.options.nulls, numeral) && !slices.ContainsFunc(c.options.nonNumbers[:], numeral)
 	switch {
 	case t.Layout() == types.LayoutBytes:
 		return c.texts(rows)
@@ -120,10 +121,13 @@ func shortNumber(word uint64, n int, mark byte) (size uint64, scale int, ok bool
 	return (digits*10000 + digits>>32) & 0xffffffff, scale, true
 }
 
-// mark returns the decimal mark, or a digit while a plan from a sample has yet to meet one.
+// noMark is no byte of UTF-8.
+const noMark = 0xff
+
+// mark returns the decimal mark, or noMark while a plan from a sample has yet to meet one.
 func (c *converter) mark() byte {
 	if c.Guessed && !c.Traits.Fractions(c.Reading) {
-		return '0'
+		return noMark
 	}
 	return c.Reading.Mark()
 }
@@ -132,7 +136,7 @@ func (c *converter) mark() byte {
 func (c *converter) exact(rows []int32, scale int, bound uint64) error {
 	data, cells, stride, mark := c.Data, c.cells[c.field:], c.Fields, c.mark()
 	if scale == 0 {
-		mark = 0xff // No byte of UTF-8.
+		mark = noMark
 	}
 	for i, row := range rows {
 		raw := cells[int(row)*stride].raw(data)

@@ -24,6 +24,9 @@ const (
 // sparkName matches the files that Spark writes, which put a backslash before a quote.
 var sparkName = regexp.MustCompile(`^part-\d+-.*[-.]c\d{3}\.`)
 
+// partName matches those and chert's own, whose commas are no decimal marks unless an option said so.
+var partName = regexp.MustCompile(`^part-\d+-`)
+
 // line is one of the first records of a file.
 type line struct {
 	written     string // Without any byte order mark.
@@ -160,13 +163,14 @@ func (o *options) sniff(in *textfile.Input, usual string, backslash bool) (h hea
 }
 
 func (o *options) likeliest(in *textfile.Input, usual string, separators []string, backslash bool) head {
-	best := o.withSeparator(usual, in, backslash)
+	best, isPart := o.withSeparator(usual, in, backslash), partName.MatchString(path.Base(in.Path))
+	isPart = isPart && o.Text(".", "decimalSeparator") == "."
 	for _, separator := range separators {
 		if separator == usual || !bytes.Contains(in.Data[in.At:], []byte(separator)) {
 			continue
 		}
 		h := o.withSeparator(separator, in, backslash)
-		if h.score() > best.score() || h.score() == best.score() && h.score() > 0 && best.Separator == "," && separator != "|" {
+		if h.score() > best.score() || h.score() == best.score() && h.score() > 0 && best.Separator == "," && separator != "|" && !isPart {
 			best = h
 		}
 	}

@@ -39,7 +39,9 @@ func Path(fields []types.Field, values []types.Value, zone *time.Location) strin
 		if text == nullText && values[i].Str == nullText {
 			text = "%5F" + text[1:]
 		}
-		folders[i] = escape(field.Name) + "=" + text
+		if folders[i] = escape(field.Name) + "=" + text; folders[i][0] == '.' { // Readers would skip it.
+			folders[i] = "%2E" + folders[i][1:]
+		}
 	}
 	return strings.Join(folders, "/")
 }

@@ -35,12 +35,14 @@ type lister struct {
 	files  []found
 	empty  []string                     // The files of no bytes that were passed over.
 	ahead  map[string][]filesystem.Info // Folders that were listed before their turn.
+	taken  map[string]bool              // During a glob, what it has matched: with ** there may be several ways to one file.
 }
 
-// Hidden reports whether a name in a folder marks it rather than holds its data, as _SUCCESS does.
-func Hidden(name string) bool {
+// hidden reports whether a name in a folder marks it rather than holds its data, as _SUCCESS does.
+// A subfolder that ends like a marker is a partition with such a value.
+func hidden(name string, folder bool) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=") ||
-		strings.HasSuffix(name, "._COPYING_") || strings.HasSuffix(name, "_$folder$")
+		!folder && (strings.HasSuffix(name, "._COPYING_") || strings.HasSuffix(name, "_$folder$"))
 }
 
 // add finds the files of one path. What exists under the very name is never taken for a glob.
@@ -102,7 +104,7 @@ func (l *lister) listAhead(infos []filesystem.Info, pattern string) error {
 	var folders []string
 	for _, info := range infos {
 		_, name := filesystem.Split(info.Path)
-		if info.Folder && filesystem.Scheme(info.Path) != "" && !Hidden(name) && doublestar.MatchUnvalidated(pattern, name) {
+		if info.Folder && filesystem.Scheme(info.Path) != "" && !hidden(name, true) && doublestar.MatchUnvalidated(pattern, name) {
 			folders = append(folders, info.Path)
 		}
 	}
@@ -130,7 +132,7 @@ func (l *lister) folder(path string, depth int) error {
 			// Their folders also hold the files of deleted rows.
 			return usererr.New("%s is a Delta Lake or Hudi table, which is not supported", path)
 		}
-		if !Hidden(name) {
+		if !hidden(name, infos[i].Folder) {
 			err = l.take(infos[i], depth)
 		}
 	}
@@ -138,6 +140,11 @@ func (l *lister) folder(path string, depth int) error {
 }
 
 func (l *lister) take(info filesystem.Info, depth int) error {
+	if l.taken[info.Path] {
+		return nil
+	} else if l.taken != nil {
+		l.taken[info.Path] = true
+	}
 	switch {
 	case info.Folder:
 		return l.folder(info.Path, depth+1)
@@ -159,7 +166,9 @@ func (l *lister) glob(given, path string) error {
 		}
 		path, _ = filesystem.Split(path)
 	}
-	l.base = path
+	parts = slices.CompactFunc(parts, func(a, b string) bool { return a == "**" && b == "**" })
+	l.base, l.taken = path, map[string]bool{}
+	defer func() { l.taken = nil }()
 	before := len(l.files) + len(l.empty)
 	if _, err := l.system.Stat(l.ctx, path); !errors.Is(err, fs.ErrNotExist) {
 		if err := l.match(path, parts, 0); err != nil {
@@ -187,7 +196,7 @@ func (l *lister) match(folder string, parts []string, depth int) error {
 	for i := 0; i < len(infos) && err == nil; i++ {
 		info := infos[i]
 		_, name := filesystem.Split(info.Path)
-		if Hidden(name) && !Hidden(rest[0]) {
+		if hidden(name, info.Folder) && !hidden(rest[0], info.Folder) {
 			continue
 		}
 		matches := doublestar.MatchUnvalidated(rest[0], name)

@@ -152,8 +152,16 @@ func (c *column) widen(env *function.Env, v *vector.Vector) (_ *vector.Vector, e
 	return c.widened, c.cast(c.widened, []*vector.Vector{v})
 }
 
-// wantedFields returns a view of a flat vector whose structs have only the fields that a type names.
+// wantedFields returns a view of a flat vector whose structs have the fields that a type names, in its order, since a cast goes by position.
 func wantedFields(v *vector.Vector, t types.Type) *vector.Vector {
+	if v.Type.Kind == t.Kind && t.Layout() == types.LayoutList {
+		view := &vector.Vector{Type: types.Type{Kind: t.Kind}, Len: v.Len, Nulls: v.Nulls, Spans: v.Spans}
+		for i, field := range t.Fields {
+			child := wantedFields(v.Children[i], field.Type)
+			view.Children, view.Type.Fields = append(view.Children, child), append(view.Type.Fields, types.Field{Name: field.Name, Type: child.Type})
+		}
+		return view
+	}
 	if v.Type.Kind != types.KindStruct || t.Kind != types.KindStruct {
 		return v
 	}
