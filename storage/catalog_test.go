@@ -154,6 +154,7 @@ func TestOverwritingPartitions(t *testing.T) {
 	r.same(r.table("t"), "n int, a int, b string: 1 1 x; 3 2 x; 4 NULL x; 5 1 y")
 	r.ok(r.change(&statement.Write{Table: named("t"), Overwrite: true, Static: statement.Partition{"a": types.IntValue(1)}}, "6 1 z"))
 	r.ok(r.apply(&statement.Truncate{Table: named("t"), Partitions: []statement.Partition{{"a": types.NullValue}}}))
+	r.fails(r.apply(&statement.Truncate{Table: named("t"), Partitions: []statement.Partition{{"renamed": types.IntValue(1)}}}), "no partition column renamed")
 	r.same(r.table("t"), "n int, a int, b string: 3 2 x; 6 1 z")
 	s := r.snapshot()
 	defer s.Release()

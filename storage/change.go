@@ -2,17 +2,13 @@ package storage
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/chert-sql/chert/internal/dataset"
 	"github.com/chert-sql/chert/internal/statement"
 	"github.com/chert-sql/chert/internal/types"
-	"github.com/chert-sql/chert/internal/usererr"
 	"github.com/chert-sql/chert/internal/vector"
 	"github.com/chert-sql/chert/storage/internal/catalog"
 	"github.com/chert-sql/chert/storage/internal/filesystem"
-	"github.com/chert-sql/chert/storage/internal/hive"
 	"github.com/chert-sql/chert/storage/internal/publish"
 	"github.com/chert-sql/chert/storage/internal/write"
 )
@@ -135,58 +131,8 @@ func (s *Snapshot) beginChange(w *Write, c *statement.Write) error {
 	case t.Location == "":
 		w.destination, err = s.tables.BeginWrite(c, t)
 		return err
-	case c.Verb != "INSERT":
-		return usererr.New("cannot %s %s, whose files at %s are not the database's own", c.Verb, c.Table, t.Location)
-	case strings.ContainsAny(t.Location, "*?"):
-		return usererr.New("cannot insert into %s, whose location is a pattern", c.Table)
 	}
-	t, err = s.asPartitioned(t)
-	if c.Overwrite && (t.PartitionBy == 0 || len(c.Static) == 0 && !c.Dynamic) {
-		return s.beginFiles(w, targetOf(t, publish.Replace)) // Whatever is wrong with the old files.
-	}
-	if err != nil {
-		return err
-	}
-	target := targetOf(t, publish.Append)
-	if c.Overwrite {
-		target.Drop = func(written []write.File) ([]string, error) { return s.overwritten(t, c, written) }
-	}
-	return s.beginFiles(w, target)
-}
-
-// asPartitioned returns a table over the user's files with the partition columns that its folders show, though it may declare none.
-func (s *Snapshot) asPartitioned(t *catalog.Table) (*catalog.Table, error) {
-	r, err := s.open(t)
-	if err != nil || len(r.Files()) == 0 {
-		return t, err
-	}
-	found, shown := r.PartitionFields(), *t
-	if shown.PartitionBy == 0 {
-		shown.PartitionBy = len(found)
-	}
-	if !slices.EqualFunc(found, t.Fields()[len(t.Columns)-shown.PartitionBy:], func(a, b types.Field) bool { return a.Name == b.Name }) {
-		return t, usererr.New("the folders under %s do not match the partition columns of %s, which must be its last", t.Location, t.Name)
-	}
-	return &shown, nil
-}
-
-// overwritten returns the files, of a table over the user's own, in the partitions that a statement replaces.
-func (s *Snapshot) overwritten(t *catalog.Table, c *statement.Write, written []write.File) (paths []string, _ error) {
-	r, err := s.external(&t.Entry)
-	if err != nil {
-		return nil, err
-	}
-	fields, zone := t.Fields()[len(t.Columns)-t.PartitionBy:], s.tables.Env.Zone
-	filled := map[string]bool{}
-	for _, file := range written {
-		filled[hive.Path(fields, write.Values(file.Partition), zone)] = true
-	}
-	for _, file := range r.Files() {
-		if t.Matches(file.Partition, c.Static) && (!c.Dynamic || filled[hive.Path(fields, file.Partition, zone)]) {
-			paths = append(paths, file.Path)
-		}
-	}
-	return paths, nil
+	return s.beginInsert(w, c, t)
 }
 
 // Sink returns what the plan's write needs.

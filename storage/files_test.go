@@ -51,6 +51,7 @@ func TestPaths(t *testing.T) {
 		"d": "n int: 1; 2; 3", "d/": "n int: 1; 2; 3", "d/*.parquet": "n int: 1; 2", "d/**/*.parquet": "n int: 1; 2; 3",
 		"d/**": "n int: 1; 2; 3", "*/./de?p": "n int: 3", "d/{a,c}.parquet": "n int: 1", "odd/[1].parquet": "n int: 4",
 		"file://" + home + "/d/a.parquet": "n int: 1", "hive": "n int: 5",
+		"d/**/**/*.parquet": "n int: 1; 2; 3", "d/**/*e*/*": "n int: 3",
 		"d/z*":        "error: no file matches d/z*",
 		"nowhere/*":   "error: no file matches nowhere/*",
 		"d/[a":        "error: d/[a is not a valid pattern",
@@ -151,10 +152,13 @@ func TestWritesThatAreRefused(t *testing.T) {
 	r := newRig(t, top+"/keep/db")
 	r.touch(top+"/work/file", "mine")
 	t.Chdir(top + "/work")
+	r.ok(os.Symlink(top+"/keep", top+"/link"))
 	for want, c := range map[string]*statement.Copy{
 		"holds the working directory":      {Path: ".", Directory: true},
 		"../keep, which would damage":      {Path: "../keep", Directory: true},
 		"x.parquet, which would damage":    {Path: "../keep/db/data/x.parquet"},
+		"y.parquet, which would damage":    {Path: "../link/db/data/y.parquet"},
+		"skipRows, which is for reading":   {Path: "x.csv", Options: pairs("skipRows", "2")},
 		"which is a file":                  {Path: "file", Directory: true},
 		"cannot partition by every column": {Path: "x", PartitionBy: 1},
 		`has no option "header"`:           {Path: "x.parquet", Options: pairs("header", "true")},
@@ -246,6 +250,45 @@ func TestATableOverTheUsersFolder(t *testing.T) {
 	r.ok(r.apply(undeclared))
 	r.ok(r.insert("t", "5 d"))
 	r.same(r.table("t"), "n int, k string: 1 01; 4 b; 3 c; 5 d")
+}
+
+func TestATableOverAFolderReadsWhatItWrites(t *testing.T) {
+	r := newRig(t, "")
+	t.Chdir(t.TempDir())
+	create := creating("parts", []types.Field{{Name: "n", Type: types.Int}, {Name: ".k", Type: types.String}}, 1)
+	create.Entry.Location = "parts"
+	r.ok(r.apply(create))
+	r.ok(r.insert("parts", "1 NULL; 2 a._COPYING_; 3 b_$folder$"))
+	r.ok(r.change(&statement.Write{Verb: "INSERT", Table: named("parts"), Overwrite: true, Static: statement.Partition{".k": types.StringValue("")}}, "4 NULL"))
+	r.same(r.table("parts"), "n int, .k string: 4 NULL; 2 a._COPYING_; 3 b_$folder$")
+
+	create = creating("text", columns("a string, b string"), 0)
+	create.Entry.Location, create.Entry.Format, create.Entry.Options = "text", "csv", pairs("header", "false")
+	r.ok(r.apply(create))
+	r.ok(r.insert("text", "x;y 1; z;w 2"))
+	r.same(r.table("text"), "a string, b string: x;y 1; z;w 2")
+}
+
+func TestAnInsertGoesByTheFilesThatATableFinds(t *testing.T) {
+	r := newRig(t, "")
+	t.Chdir(t.TempDir())
+	over := func(name, location, schema string) {
+		create := creating(name, columns(schema), 0)
+		create.Entry.Location = location
+		r.ok(r.apply(create))
+	}
+	r.touch("text/old.csv", "n\n1\n")
+	over("text", "text", "n int")
+	r.ok(r.insert("text", "2"))
+	r.same(r.table("text"), "n int: 1; 2")
+
+	r.put("a/x.parquet", "n int", "1")
+	over("matched", "{a,b}", "n int")
+	r.fails(r.insert("matched", "2"), "is a pattern")
+	r.put("[c]/a.parquet", "n int", "1")
+	over("named", "[c]", "n int")
+	r.ok(r.insert("named", "2"))
+	r.same(r.table("matched")+" | "+r.table("named"), "n int: 1 | n int: 1; 2")
 }
 
 func TestATableMadeOverFilesForgetsHowItWasWritten(t *testing.T) {

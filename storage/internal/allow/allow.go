@@ -4,7 +4,6 @@ package allow
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -131,7 +130,7 @@ func canonical(path string) (string, bool) {
 		if !filepath.IsAbs(path) || climbs(path) {
 			return "", false
 		}
-		return withoutLinks(path)
+		return filesystem.WithoutLinks(path)
 	case filesystem.OnWeb(path):
 		return canonicalWeb(path)
 	default:
@@ -143,21 +142,6 @@ func canonical(path string) (string, bool) {
 // climbs reports whether a path has a part that a server may take for "..". Some end a name at a semicolon or a backslash.
 func climbs(path string) bool {
 	return slices.Contains(strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' }), "..")
-}
-
-// withoutLinks follows the links in as much of a path as exists.
-func withoutLinks(path string) (string, bool) {
-	for rest := ""; ; {
-		real, err := filepath.EvalSymlinks(path)
-		if err == nil {
-			return filepath.ToSlash(filepath.Join(real, rest)), true
-		}
-		// A link that leads nowhere yet could lead a write anywhere.
-		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 || path == filepath.Dir(path) {
-			return "", false
-		}
-		path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest)
-	}
 }
 
 // canonicalWeb leaves out the user and the query, and keeps the escapes.

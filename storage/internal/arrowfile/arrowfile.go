@@ -12,7 +12,7 @@ import (
 
 	"github.com/chert-sql/chert/internal/arrowconv"
 	"github.com/chert-sql/chert/internal/dataset"
-	"github.com/chert-sql/chert/internal/types"
+	"github.com/chert-sql/chert/internal/result"
 	"github.com/chert-sql/chert/internal/vector"
 	"github.com/chert-sql/chert/storage/internal/fileformat"
 	"github.com/chert-sql/chert/storage/internal/filesystem"
@@ -73,7 +73,7 @@ func open(out io.Writer, request fileformat.WriteRequest) (*encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &encoder{schema: arrowconv.Schema(request.Schema), held: vector.NewBatch(typesOf(request.Schema))}
+	e := &encoder{schema: arrowconv.Schema(request.Schema), held: vector.NewBatch(result.TypesOf(request.Schema))}
 	options := []ipc.Option{ipc.WithSchema(e.schema)}
 	switch compression {
 	case "lz4":
@@ -83,13 +83,6 @@ func open(out io.Writer, request fileformat.WriteRequest) (*encoder, error) {
 	}
 	e.writer, err = ipc.NewFileWriter(&counter{out: out}, options...)
 	return e, err
-}
-
-func typesOf(fields []types.Field) (all []types.Type) {
-	for _, field := range fields {
-		all = append(all, field.Type)
-	}
-	return all
 }
 
 func newEncoder(out io.Writer, request fileformat.WriteRequest) (fileformat.Encoder, error) {

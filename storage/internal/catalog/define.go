@@ -150,6 +150,12 @@ func (s *State) truncate(c *statement.Truncate) error {
 		return usererr.New("cannot remove rows from %s, whose files at %s are not the database's own", c.Table, t.Location)
 	}
 	for _, wanted := range c.Partitions {
+		for name := range wanted {
+			// Another statement may have renamed it since this one was planned, and then every partition would match.
+			if !slices.ContainsFunc(t.Columns[len(t.Columns)-t.PartitionBy:], func(c dataset.Column) bool { return c.Name == name }) {
+				return usererr.New("table %s has no partition column %s", c.Table, name)
+			}
+		}
 		if c.MustExist && !slices.ContainsFunc(t.Files, func(f *File) bool { return t.Matches(f.Partition, wanted) }) {
 			return usererr.New("table %s has no such partition", c.Table)
 		}

@@ -45,6 +45,9 @@ func newPrinter(request fileformat.WriteRequest, o *options, separator string) *
 			o.Refuse("CSV cannot hold column %q, which is BINARY; base64 or hex makes text of it", field.Name)
 		}
 	}
+	if o.Text("0", "skipRows", "skip") != "0" { // A table with the option would skip the first of its new rows.
+		o.Refuse("cannot write CSV with the option skipRows, which is for reading")
+	}
 	if strings.Contains(o.nulls[0], p.Separator) || strings.Contains(o.nulls[0], "\r") {
 		o.Refuse("option nullValue cannot hold the separator or a line end")
 	}

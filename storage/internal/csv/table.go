@@ -157,7 +157,7 @@ func (t *table) careful() (bool, error) {
 		return false, nil
 	}
 	if r.flaw == openQuote && t.Cut {
-		return false, t.Unfinished()
+		return false, textfile.ErrCut
 	}
 	t.At = r.next
 	if len(r.cells) == 0 || t.Fields > 1 && r.blank(t.Data) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/chert-sql/chert/internal/dataset"
 	"github.com/chert-sql/chert/internal/usererr"
@@ -110,4 +111,19 @@ func (local) Sync(_ context.Context, path string) error {
 		return err
 	}
 	return nil
+}
+
+// WithoutLinks follows the links in as much of a local path as exists. It reports false if one leads nowhere.
+func WithoutLinks(path string) (string, bool) {
+	for rest := ""; ; {
+		real, err := filepath.EvalSymlinks(path)
+		if err == nil {
+			return filepath.ToSlash(filepath.Join(real, rest)), true
+		}
+		// A link that leads nowhere yet could lead a write anywhere.
+		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 || path == filepath.Dir(path) {
+			return "", false
+		}
+		path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest)
+	}
 }

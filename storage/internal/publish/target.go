@@ -109,8 +109,12 @@ func (w *Write) guard(given string) error {
 		path, _ = filepath.EvalSymlinks(path)
 		return filepath.ToSlash(path)
 	}
+	target := t.Path
+	if resolved, ok := filesystem.WithoutLinks(target); ok && filesystem.Scheme(target) == "" {
+		target = resolved // It need not exist yet.
+	}
 	if database := real(t.Database, nil); t.Database != "" &&
-		(filesystem.Within(database, t.Path) || t.Mode == Replace && filesystem.Within(t.Path, database)) {
+		(filesystem.Within(database, target) || t.Mode == Replace && filesystem.Within(t.Path, database)) {
 		return usererr.New("cannot write to %s, which would damage the database in %s", given, t.Database)
 	}
 	if t.Mode == Replace && (filesystem.Within(t.Path, real(os.Getwd())) || filesystem.Within(t.Path, real(os.UserHomeDir()))) {

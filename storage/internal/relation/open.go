@@ -90,6 +90,15 @@ func (o Opener) Open(p Paths) (*Relation, error) {
 	return r, nil
 }
 
+// IsPattern reports whether an absolute path finds its files as a pattern, and not by its very name.
+func (o Opener) IsPattern(path string) bool {
+	if !strings.ContainsAny(path, globCharacters) {
+		return false
+	}
+	l := &lister{ctx: o.Ctx, system: o.System}
+	return l.add(path, true) == nil && slices.ContainsFunc(l.files, func(f found) bool { return !filesystem.Within(path, f.Path) })
+}
+
 // find lists the files of one path. A pipe keeps its name, and is read from a copy.
 func (o Opener) find(l *lister, given string, p Paths) error {
 	path, err := filesystem.Resolve(given)

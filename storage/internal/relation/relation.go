@@ -33,6 +33,9 @@ func (r *Relation) Name() string { return r.name }
 // Schema implements dataset.Relation.
 func (r *Relation) Schema() []types.Field { return r.schema }
 
+// Format returns the name of the files' format.
+func (r *Relation) Format() string { return r.format.Name }
+
 // Notices returns what the user should know about how the files are read.
 func (r *Relation) Notices() []string { return r.contents.Notices }
 

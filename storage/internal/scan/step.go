@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/chert-sql/chert/internal/dataset"
@@ -80,11 +81,7 @@ func (s *step) mayPass(summaries []fileformat.Summary) bool {
 
 // order puts first the steps that drop the most rows for their cost.
 func order(steps []*step) {
-	for i := 1; i < len(steps); i++ {
-		for j := i; j > 0 && steps[j].worth() > steps[j-1].worth(); j-- {
-			steps[j], steps[j-1] = steps[j-1], steps[j]
-		}
-	}
+	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(b.worth(), a.worth()) })
 }
 
 func (s *step) worth() float64 { return (s.seen - s.passed + 1) / (s.seen + 2) / s.cost }

@@ -86,7 +86,7 @@ func (in *Input) begin(t *Text, start, end int64, layout Layout) (err error) {
 			return err
 		}
 		if start > end {
-			return errCut
+			return ErrCut
 		}
 		in.Cut = end < t.Size
 	}
@@ -103,15 +103,8 @@ func (in *Input) begin(t *Text, start, end int64, layout Layout) (err error) {
 	return err
 }
 
-var errCut = fileformat.WrongGuess(usererr.New("a file was cut inside a record"))
-
-// Unfinished is for a record that is still open at the end of the part. It returns nil if that is the end of the file.
-func (in *Input) Unfinished() error {
-	if in.Cut {
-		return errCut
-	}
-	return nil
-}
+// ErrCut is for a record that is still open at the end of a part that is Cut.
+var ErrCut = fileformat.WrongGuess(usererr.New("a file was cut inside a record"))
 
 func (in *Input) grow(size int) error {
 	if in.Account != nil {

@@ -107,7 +107,7 @@ func (o observer[F]) survey() ([]F, []fileformat.Unit, error) {
 			return err
 		})
 	})
-	if errors.Is(err, errCut) {
+	if errors.Is(err, ErrCut) {
 		return o.surveyInOrder()
 	}
 	var rows int64
