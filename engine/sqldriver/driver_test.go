@@ -16,6 +16,7 @@ import (
 
 	"github.com/chert-sql/chert/engine"
 	"github.com/chert-sql/chert/engine/sqldriver"
+	"github.com/chert-sql/chert/internal/limits"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -114,6 +115,20 @@ func TestValuesThatGoCannotHoldAreRefused(t *testing.T) {
 	} {
 		if err := db.QueryRow("SELECT " + value).Scan(new(any)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", value, err)
+		}
+	}
+}
+
+func TestErrorsOfRowsAreBounded(t *testing.T) {
+	db, long := open(t, ""), strings.Repeat("x", 2*limits.ErrorBytes)
+	for value, want := range map[string]string{
+		"INTERVAL '200000' DAY AS " + long:                "too long",
+		"map(named_struct('" + long + "', 1), 1)":         "map_entries",
+		"named_struct('a', 1, 'a', 2, '" + long + "', 3)": "same name",
+		"raise_error('" + long + "' || id) FROM range(1)": "xxx",
+	} {
+		if err := db.QueryRow("SELECT " + value).Scan(new(any)); err == nil || len(err.Error()) > limits.ErrorBytes || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40s: got %d bytes: %.200v", value, len(fmt.Sprint(err)), err)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/chert-sql/chert/engine"
 	"github.com/chert-sql/chert/internal/decimal"
 	"github.com/chert-sql/chert/internal/format"
+	"github.com/chert-sql/chert/internal/limits"
 	"github.com/chert-sql/chert/internal/result"
 	"github.com/chert-sql/chert/internal/types"
 	"github.com/chert-sql/chert/internal/usererr"
@@ -46,7 +47,7 @@ func (r *rows) Next(values []driver.Value) (err error) {
 		}
 		batch, err := r.Rows.Next()
 		if mistake := usererr.As(err); mistake != nil {
-			return &engine.Error{Message: err.Error(), Hint: mistake.Hint, Span: engine.Span(mistake.Span)}
+			return &engine.Error{Message: usererr.Shorten(err.Error(), limits.ErrorBytes), Hint: mistake.Hint, Span: engine.Span(mistake.Span)}
 		} else if err != nil {
 			return err
 		} else if batch == nil {
@@ -56,12 +57,15 @@ func (r *rows) Next(values []driver.Value) (err error) {
 	}
 	for i, column := range r.columns {
 		if values[i], err = r.goValue(r.Schema[i].Type, column.Value(int(r.unread[0]))); err != nil {
-			return fmt.Errorf("the column %s: %w", r.Schema[i].Name, err)
+			return fmt.Errorf("the column %s: %w", quoted(r.Schema[i].Name), err)
 		}
 	}
 	r.unread = r.unread[1:]
 	return nil
 }
+
+// quoted cuts a name or a type for an error, so that what follows it is still said.
+func quoted(text string) string { return usererr.Shorten(text, limits.QuotedBytes) }
 
 const secondsInDay = 24 * 60 * 60
 
@@ -113,7 +117,7 @@ func (r *rows) nestedValue(t types.Type, v types.Value) (_ any, err error) {
 			fields[field.Name] = items[i]
 		}
 		if len(fields) < len(items) {
-			return nil, fmt.Errorf("two fields of %s have the same name, which a Go map cannot hold", t)
+			return nil, fmt.Errorf("two fields of %s have the same name, which a Go map cannot hold", quoted(t.String()))
 		}
 		return fields, nil
 	case types.KindMap:
@@ -123,7 +127,7 @@ func (r *rows) nestedValue(t types.Type, v types.Value) (_ any, err error) {
 				items[i] = string(bytes)
 			}
 			if !reflect.ValueOf(items[i]).Comparable() {
-				return nil, fmt.Errorf("a Go map cannot have the keys of %s; use map_entries", t)
+				return nil, fmt.Errorf("a Go map cannot have the keys of %s; use map_entries", quoted(t.String()))
 			}
 			entries[items[i]] = items[i+1]
 		}
