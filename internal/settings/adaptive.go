@@ -12,7 +12,7 @@ var (
 		"The size below which partitions are coalesced even if that leaves slots idle.")
 	SkewJoin = define("spark.sql.adaptive.skewJoin.enabled", "true", boolean,
 		"Whether several tasks share a skewed partition of a join.")
-	SkewFactor = define("spark.sql.adaptive.skewJoin.skewedPartitionFactor", "5", between(1, 1_000_000),
+	SkewFactor = define("spark.sql.adaptive.skewJoin.skewedPartitionFactor", "5", realBetween(0, 1_000_000),
 		"A skewed partition is over this many times the median size.")
 	SkewThreshold = define("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", "16MiB", ParseSize,
 		"A skewed partition is also over this size.")

@@ -96,7 +96,7 @@ func realBetween(low, high float64) func(string) (float64, error) {
 	return func(text string) (float64, error) {
 		value, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(value) || value < low || value > high {
-			return 0, fmt.Errorf("expected a number from %v to %v", low, high)
+			return 0, fmt.Errorf("expected a number from %.9g to %.9g", low, high)
 		}
 		return value, nil
 	}

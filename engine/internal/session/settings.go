@@ -30,6 +30,7 @@ func WithSetting(values settings.Values, key, value string, warn func(*usererr.E
 	if fixed, ok := fixedSettings[key]; ok && !known {
 		if !strings.EqualFold(value, fixed) {
 			warn(usererr.New("the setting %s has no effect: chert always behaves as if it were %s", key, fixed))
+			value = fixed
 		}
 	} else if !known && strings.HasPrefix(settings.Canonical(key), "spark.") {
 		var keys []string

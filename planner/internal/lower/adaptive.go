@@ -139,9 +139,9 @@ func (l *lowerer) splits(f flow, sizes, opposite []int64, allowed bool) []int {
 		return pieces
 	}
 	median := slices.Sorted(slices.Values(sizes))[(len(sizes)-1)/2]
-	limit := max(int64(settings.SkewFactor.Get(values))*median, settings.SkewThreshold.Get(values))
+	limit := max(settings.SkewFactor.Get(values)*float64(median), float64(settings.SkewThreshold.Get(values)))
 	for p, size := range sizes {
-		if size <= limit {
+		if float64(size) <= limit {
 			continue
 		}
 		each := max(settings.AdvisoryPartitionSize.Get(values), median, opposite[p]/int64(l.cluster.Slots), 1)
