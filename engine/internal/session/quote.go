@@ -16,14 +16,10 @@ func QuotedName(name dataset.Name) string {
 	return backquoted(name.Schema) + "." + backquoted(name.Name)
 }
 
-var (
-	plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	// A list of columns that began with one of these would be read as a query.
-	beginsQuery = regexp.MustCompile(`(?i)^(from|select|table|values|with)$`)
-)
+var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 func quoteName(name string) string {
-	if plainName.MatchString(name) && !beginsQuery.MatchString(name) {
+	if plainName.MatchString(name) {
 		return name
 	}
 	return backquoted(name)

@@ -95,6 +95,13 @@ func TestWarnings(t *testing.T) {
 		"SELECT /*+ SKEW('lines') */ 1 FROM lines":       "SKEW has no effect",
 		"CREATE TABLE t (a INT PRIMARY KEY)":             "PRIMARY KEY has no effect",
 		`SELECT /*+ BROADCAST(l) */ "text" FROM lines l`: "",
+
+		"EXECUTE IMMEDIATE 'SELECT ?' USING 1, 2":                          "no parameter",
+		"EXECUTE IMMEDIATE 'SELECT :b' USING 1 AS a, 2 AS b":               "no parameter",
+		"EXECUTE IMMEDIATE 'SELECT :b, :a, :b' USING 1 AS a, 2 AS b":       "",
+		"EXECUTE IMMEDIATE 'SELECT ? FROM IDENTIFIER(?)' USING 1, 'lines'": "",
+
+		"CREATE TABLE t (a INT) USING csv OPTIONS (sep ',', sep ';') LOCATION 'p'": "a later one replaces it",
 	} {
 		session, got := shop(t), ""
 		session.Warn = func(warning *usererr.Error) { got += warning.Msg }

@@ -8,6 +8,8 @@ package bind
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/chert-sql/chert/internal/dataset"
@@ -105,6 +107,7 @@ type source struct {
 	schema string // For names that have none.
 
 	originMentioned *bool // Nil until mentionsOrigin has looked.
+	questions       []int // Where each ? stands; nil until spelling has looked.
 
 	isStatement bool // It may have parameters, which stored text may not.
 
@@ -168,17 +171,26 @@ func (s *scope) text(n ast.Node) string {
 	return s.source.text[span.Start:span.End]
 }
 
-// isKnownByText reports whether all that is written like the node means the same. Each ? has a value of its own.
-func (s *scope) isKnownByText(n ast.Node) bool {
+// spelling is the node's text, and the value of each ? in it.
+func (s *scope) spelling(n ast.Node) string {
 	if len(s.session.Positional) == 0 {
-		return true
+		return s.text(n)
 	}
-	for at := (lexical.Scanner{Text: s.text(n)}); at.Pos < len(at.Text); at.Advance() {
-		if at.Text[at.Pos] == '?' {
-			return false
+	if s.source.questions == nil {
+		s.source.questions = []int{}
+		for at := (lexical.Scanner{Text: s.source.text}); at.Pos < len(at.Text); at.Advance() {
+			if at.Text[at.Pos] == '?' {
+				s.source.questions = append(s.source.questions, at.Pos)
+			}
 		}
 	}
-	return true
+	first, _ := slices.BinarySearch(s.source.questions, n.Where().Start)
+	end, _ := slices.BinarySearch(s.source.questions, n.Where().End)
+	spelling := []byte(s.text(n))
+	for i := first; i < min(end, len(s.session.Positional)); i++ {
+		spelling = fmt.Appendf(spelling, "\x00%s %#v", s.session.Positional[i].Type, s.session.Positional[i].Value)
+	}
+	return string(spelling)
 }
 
 func (s *scope) warn(warning *usererr.Error) {

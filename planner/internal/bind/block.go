@@ -23,7 +23,7 @@ type block struct {
 
 	// These are kept only under GROUP BY, whose keys must be recognised in other clauses.
 	written    map[*expr.Expr]writtenCall
-	subqueries map[string]*expr.Expr // By their text.
+	subqueries map[string]*expr.Expr // By their spelling.
 }
 
 // trait says what an expression contains.

@@ -28,7 +28,7 @@ func builtin(name string) *function.Function {
 
 func (s *scope) call(call *ast.Call) (*expr.Expr, error) {
 	if s.precedence == keysFirst {
-		if key := s.block.groups.byText[s.text(call)]; key != nil && s.isKnownByText(call) && !s.hides(key) {
+		if key := s.block.groups.byText[s.spelling(call)]; key != nil && !s.hides(key) {
 			return key, nil // Its names mean columns, as they did in GROUP BY.
 		}
 	}

@@ -148,6 +148,11 @@ func (s *scope) overFiles(at ast.Node, entry *dataset.Entry, format, location st
 		return nil
 	}
 	entry.Format, entry.Options = format, optionMap(options)
+	for _, option := range options {
+		if entry.Options[option.Key] != option.Value {
+			s.warn(errorAt(option, "this value of %q has no effect, since a later one replaces it", option.Key))
+		}
+	}
 	if len(entry.Columns) > 0 {
 		return nil
 	}

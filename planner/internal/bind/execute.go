@@ -18,28 +18,46 @@ func (s *scope) execute(n *ast.Execute) (*Statement, error) {
 	}
 	session := *s.session
 	session.Positional, session.Named = nil, map[string]*expr.Expr{}
-	for _, item := range n.Using {
+	positions, isAlias := map[string]int{}, map[string]bool{}
+	for i, item := range n.Using {
 		value, err := s.constant(item.Expr, "a value after USING")
 		if err != nil {
 			return nil, err
 		}
 		name := s.columnName(item.Expr)
 		if len(item.Aliases) > 0 {
-			name = item.Aliases[0].Text
+			if name = item.Aliases[0].Text; isAlias[name] {
+				return nil, errorAt(item.Aliases[0], "the name %q is given to two values", name)
+			}
+			isAlias[name] = true
 		}
-		session.Positional, session.Named[name] = append(session.Positional, value), value
+		session.Positional, session.Named[name], positions[name] = append(session.Positional, value), value, i
 	}
 	inner, err := s.enter(n.Text, "the statement of EXECUTE IMMEDIATE", text.Value.Str, s.source.schema)
 	if err != nil {
 		return nil, err
 	}
 	s.session, inner.source.isStatement = &session, true
-	bound, err := inner.executed(n.Into)
+	isUsed := map[int]bool{}
+	bound, err := inner.executed(n.Into, func(p *ast.Parameter) {
+		if p.Name == "" {
+			isUsed[p.Position] = true
+		} else {
+			isUsed[positions[p.Name]] = true
+		}
+	})
+	for i, item := range n.Using {
+		if err == nil && !isUsed[i] { // Spark accepts it.
+			s.warn(errorAt(item.Expr, "this value has no effect, since no parameter of the statement takes it"))
+		}
+	}
 	return bound, inner.source.explain(err)
 }
 
-func (s *scope) executed(into []*ast.Name) (*Statement, error) {
-	tree, err := syntax.Parse(s.source.text, s.syntaxOptions())
+func (s *scope) executed(into []*ast.Name, onParameter func(*ast.Parameter)) (*Statement, error) {
+	options := s.syntaxOptions()
+	options.Parameter = onParameter
+	tree, err := syntax.Parse(s.source.text, options)
 	if err != nil {
 		return nil, err
 	}

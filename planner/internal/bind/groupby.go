@@ -121,7 +121,7 @@ func (s *scope) groupKey(e ast.Expr) (int, error) {
 		if it.value, err = s.expr(e); err != nil {
 			return 0, err
 		}
-		s.block.groups.byText[s.text(e)] = it.value
+		s.block.groups.byText[s.spelling(e)] = it.value
 	}
 	return s.addKey(e, it.value)
 }

@@ -52,6 +52,8 @@ func isLateral(node ast.Relation) bool {
 	switch n := node.(type) {
 	case *ast.Aliased:
 		return isLateral(n.Input)
+	case *ast.Sample:
+		return isLateral(n.Input)
 	case *ast.Derived:
 		return n.Lateral
 	case *ast.TableFunction:

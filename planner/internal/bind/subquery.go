@@ -15,8 +15,8 @@ func (s *scope) subquery(node ast.Expr) (value *expr.Expr, err error) {
 	if err := s.permit(node, nested); err != nil {
 		return nil, err
 	}
-	remembers := s.block.subqueries != nil && len(s.variables) == 0 && s.isKnownByText(node)
-	if known := s.block.subqueries[s.text(node)]; remembers && known != nil {
+	remembers, spelling := s.block.subqueries != nil && len(s.variables) == 0, s.spelling(node)
+	if known := s.block.subqueries[spelling]; remembers && known != nil {
 		return known, nil
 	}
 	seeds := s.env.Seeds
@@ -29,7 +29,7 @@ func (s *scope) subquery(node ast.Expr) (value *expr.Expr, err error) {
 		value, err = s.quantified(e)
 	}
 	if remembers && err == nil && s.env.Seeds == seeds { // Each draws its own random values.
-		s.block.subqueries[s.text(node)] = value
+		s.block.subqueries[spelling] = value
 	}
 	return value, err
 }

@@ -97,7 +97,7 @@ func (s *scope) numbers(call *ast.Call) (*relation, error) {
 // readFiles binds read_csv('path', option => value, ...) and its siblings.
 func (s *scope) readFiles(call *ast.Call, fileFormat string) (*relation, error) {
 	var paths []string
-	options := map[string]string{}
+	options, hasFormat := map[string]string{}, false
 	for _, arg := range call.Args {
 		name, node := optionOf(arg)
 		literal, err := s.constant(node, "an argument of "+call.Name)
@@ -106,8 +106,10 @@ func (s *scope) readFiles(call *ast.Call, fileFormat string) (*relation, error) 
 			return nil, err
 		case literal.Value.Null:
 			return nil, errorAt(node, "an argument of %s must not be NULL", call.Name)
+		case fold(name) == "format" && hasFormat:
+			return nil, errorAt(arg, "%q is given twice", name)
 		case fold(name) == "format":
-			fileFormat = fold(literal.Value.Str)
+			fileFormat, hasFormat = fold(literal.Value.Str), true
 		case name != "":
 			text := s.optionText(literal)
 			if other, twice := options[name]; twice && other != text {

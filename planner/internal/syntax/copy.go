@@ -11,11 +11,11 @@ func (r *reader) directory() *ast.Copy {
 	if r.peek().kind == stringToken {
 		directory.Path = r.str()
 	}
-	for {
+	for hasOptions := false; ; {
 		switch {
 		case directory.Format == "" && (r.take("USING") || r.take("STORED", "AS")):
 			directory.Format = r.format()
-		case r.take("OPTIONS"):
+		case r.takeOnce(&hasOptions, "OPTIONS"):
 			for _, option := range r.options() {
 				if strings.EqualFold(option.Key, "path") && directory.Path == "" {
 					directory.Path = option.Value
@@ -58,9 +58,9 @@ func (r *reader) copy() ast.Statement {
 		return statement
 	}
 	r.expect("(")
-	for more := true; more; more = r.take(",") {
+	for more, hasFormat := true, false; more; more = r.take(",") {
 		switch {
-		case r.take("FORMAT"):
+		case r.takeOnce(&hasFormat, "FORMAT"):
 			r.takeAny("=", "=>")
 			statement.Format = strings.ToLower(r.optionValue())
 		case r.take("PARTITION_BY"), r.take("PARTITION", "BY"), r.take("PARTITIONED", "BY"):

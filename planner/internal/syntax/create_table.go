@@ -9,14 +9,8 @@ func (r *reader) createTable(table *ast.CreateTable) ast.Statement {
 	table.IfNotExists, table.Name = r.ifNotExists(), r.name()
 	if r.take("LIKE") {
 		table.Like = r.name()
-	} else if r.at("(") && !r.atSubquery() {
-		r.expect("(")
-		for more := true; more; more = r.take(",") {
-			if !r.tableConstraint(&table.Ignored) {
-				table.Columns = append(table.Columns, r.column(&table.Ignored))
-			}
-		}
-		r.expect(")")
+	} else if r.at("(") {
+		r.tableColumns(table)
 	}
 	for seen := map[string]bool{}; ; {
 		clause := *r.peek()
@@ -32,6 +26,20 @@ func (r *reader) createTable(table *ast.CreateTable) ast.Statement {
 		table.Query, _ = r.readQuery()
 	}
 	return table
+}
+
+// tableColumns reads the brackets after a table's name, unless they can only hold a query. As in Spark, (from date) is a column.
+func (r *reader) tableColumns(table *ast.CreateTable) {
+	start, questions, mayBeQuery := r.pos, r.questions, r.atSubquery()
+	r.expect("(")
+	for more := true; more; more = r.take(",") {
+		if !r.tableConstraint(&table.Ignored) {
+			table.Columns = append(table.Columns, r.column(&table.Ignored))
+		}
+	}
+	if r.expect(")"); r.err != nil && mayBeQuery {
+		r.pos, r.questions, r.err, table.Columns, table.Ignored = start, questions, nil, nil, nil
+	}
 }
 
 // ignore notes that the tokens from start on have no effect.
@@ -62,7 +70,7 @@ func (r *reader) tableClause(table *ast.CreateTable) bool {
 		}
 		table.Format = r.format()
 	case r.take("OPTIONS"):
-		table.Options = r.options()
+		table.Options = r.optionsAsWritten() // Only here does Spark let a key be repeated.
 	case r.take("TBLPROPERTIES"):
 		table.Properties = r.options()
 	case r.take("PARTITIONED", "BY"):
@@ -135,7 +143,7 @@ func (r *reader) column(ignored *[]ast.Ident) *ast.ColumnDef {
 	column := &ast.ColumnDef{Name: r.ident()}
 	declared := r.dataType()
 	column.Type, column.Length, column.Padded = declared.Type, declared.Length, declared.Padded
-	for {
+	for hasComment := false; ; {
 		switch option := r.pos; {
 		case r.take("NOT", "NULL"):
 			column.NotNull = true
@@ -143,7 +151,7 @@ func (r *reader) column(ignored *[]ast.Ident) *ast.ColumnDef {
 		case column.Default == nil && r.take("DEFAULT"):
 			column.Default = r.readExpr()
 			column.DefaultText = r.text(r.since(option + 1).Span)
-		case r.take("COMMENT"):
+		case r.takeOnce(&hasComment, "COMMENT"):
 			column.Comment = r.str()
 		case r.at("GENERATED"):
 			r.refuse("a generated column")

@@ -40,12 +40,12 @@ func (r *reader) createView(view *ast.CreateView) ast.Statement {
 		}
 		return view
 	}
-	for {
+	for hasComment, hasProperties := false, false; ; {
 		switch {
-		case r.take("COMMENT"):
+		case r.takeOnce(&hasComment, "COMMENT"):
 			view.Comment = r.str()
-		case r.take("TBLPROPERTIES"):
-			view.Properties = append(view.Properties, r.options()...)
+		case r.takeOnce(&hasProperties, "TBLPROPERTIES"):
+			view.Properties = r.options()
 		case r.at("WITH", "SCHEMA"):
 			r.refuse("a view's WITH SCHEMA")
 		default:
@@ -66,12 +66,12 @@ func (r *reader) viewColumn() *ast.ColumnDef {
 
 func (r *reader) createSchema() ast.Statement {
 	schema := &ast.CreateSchema{IfNotExists: r.ifNotExists(), Name: r.name()}
-	for {
+	for hasComment, hasProperties := false, false; ; {
 		switch {
-		case r.take("COMMENT"):
+		case r.takeOnce(&hasComment, "COMMENT"):
 			schema.Comment = r.str()
-		case r.take("WITH", "DBPROPERTIES"), r.take("WITH", "PROPERTIES"):
-			schema.Properties = append(schema.Properties, r.options()...)
+		case r.takeOnce(&hasProperties, "WITH", "DBPROPERTIES"), r.takeOnce(&hasProperties, "WITH", "PROPERTIES"):
+			schema.Properties = r.options()
 		case r.at("LOCATION"):
 			r.refuse("a schema's LOCATION")
 		default:
@@ -110,9 +110,9 @@ func (r *reader) createFunction(function *ast.CreateFunction) ast.Statement {
 
 // characteristics reads what a function declares of itself. Its body shows the same, so only the comment is kept.
 func (r *reader) characteristics(function *ast.CreateFunction) {
-	for {
+	for hasComment := false; ; {
 		switch {
-		case r.take("COMMENT"):
+		case r.takeOnce(&hasComment, "COMMENT"):
 			function.Comment = r.str()
 		case r.take("LANGUAGE", "SQL"), r.take("DETERMINISTIC"), r.take("NOT", "DETERMINISTIC"),
 			r.take("CONTAINS", "SQL"), r.take("READS", "SQL", "DATA"), r.take("CALLED", "ON", "NULL", "INPUT"):

@@ -108,6 +108,18 @@ func (r *reader) takeAny(keys ...string) bool {
 	return r.peek().is(keys...) && r.take(r.peek().key)
 }
 
+// takeOnce is take for a clause that may not be repeated. Seen says whether it has been taken.
+func (r *reader) takeOnce(seen *bool, keys ...string) bool {
+	if !r.at(keys...) {
+		return false
+	}
+	if *seen {
+		r.failHere("the clause %s is given twice", strings.Join(keys, " "))
+	}
+	*seen = true
+	return r.take(keys...)
+}
+
 func (r *reader) expect(keys ...string) {
 	for _, key := range keys {
 		if !r.take(key) {

@@ -95,11 +95,13 @@ func (r *reader) ifNotExists() bool { return r.take("IF", "NOT", "EXISTS") }
 func (r *reader) takeSchemaWord() bool { return r.takeAny("SCHEMA", "DATABASE", "NAMESPACE") }
 
 // options reads a list such as (header = true, 'sep' ';', a.b 1).
-func (r *reader) options() []ast.Option {
+func (r *reader) options() []ast.Option { return r.consistent(r.optionsAsWritten()) }
+
+func (r *reader) optionsAsWritten() []ast.Option {
 	if r.take("(", ")") {
 		return nil
 	}
-	return r.consistent(bracketed(r, r.option))
+	return bracketed(r, r.option)
 }
 
 // consistent refuses options that give one key two values.
