@@ -34,11 +34,12 @@ const (
 // LoadConf reads the files in the folder that the environment names, if any, and lets settings override them.
 func LoadConf(values settings.Values) (Conf, error) {
 	conf := Conf{}
+	files := confReader{conf: conf, final: map[string]bool{}}
 	for _, path := range ConfFiles() {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if err := conf.read(path, 0); err != nil {
+		if err := files.read(path, 0); err != nil {
 			return nil, usererr.New("cannot read the Hadoop configuration: %v", err)
 		}
 	}
@@ -98,13 +99,22 @@ type element struct {
 	XMLName   xml.Name
 	Name      string    `xml:"name"`
 	Value     string    `xml:"value"`
+	Final     string    `xml:"final"`
 	NameAttr  string    `xml:"name,attr"`
 	ValueAttr string    `xml:"value,attr"`
+	FinalAttr string    `xml:"final,attr"`
 	Href      string    `xml:"href,attr"`
 	Children  []element `xml:",any"`
 }
 
-func (c Conf) read(path string, depth int) error {
+// confReader gathers the properties of files. As in Hadoop, a later one wins unless it has no value or an earlier
+// one is final, and a setting wins even then.
+type confReader struct {
+	conf  Conf
+	final map[string]bool
+}
+
+func (c confReader) read(path string, depth int) error {
 	if depth > mostIncludes {
 		return fmt.Errorf("%s includes itself", path)
 	}
@@ -122,10 +132,16 @@ func (c Conf) read(path string, depth int) error {
 	return c.add(root, filepath.Dir(path), depth)
 }
 
-func (c Conf) add(e element, dir string, depth int) error {
+func (c confReader) add(e element, dir string, depth int) error {
 	switch e.XMLName.Local {
 	case "property":
-		c[strings.TrimSpace(cmp.Or(e.Name, e.NameAttr))] = strings.TrimSpace(cmp.Or(e.Value, e.ValueAttr))
+		name, value := strings.TrimSpace(cmp.Or(e.Name, e.NameAttr)), cmp.Or(e.Value, e.ValueAttr)
+		if value != "" && !c.final[name] {
+			c.conf[name] = strings.TrimSpace(value)
+		}
+		if cmp.Or(e.Final, e.FinalAttr) == "true" {
+			c.final[name] = true
+		}
 		return nil
 	case "include":
 		path := strings.TrimPrefix(e.Href, "file://")

@@ -50,6 +50,26 @@ func TestConfigurationIsReadAsHadoopReadsIt(t *testing.T) {
 	}
 }
 
+// The values are those that Hadoop's own Configuration gives.
+func TestWhichDefinitionWins(t *testing.T) {
+	confFolder(t, map[string]string{
+		"core-site.xml": `<configuration>
+			<property><name>final</name><value>1</value><final>true</final></property>
+			<property name="short" value="1" final="true"/><property name="set" value="1" final="true"/>
+			<property name="emptied" value="1"/><property name="open" value="1"/>
+			<property><name>unset</name><final>true</final></property>
+		</configuration>`,
+		"hdfs-site.xml": `<configuration>
+			<property name="final" value="2"/><property name="short" value="2"/><property name="open" value="2"/><property name="unset" value="2"/>
+			<property><name>emptied</name><value></value></property>
+		</configuration>`,
+	})
+	conf, err := LoadConf(settings.Values{"spark.hadoop.set": "3"})
+	if got := fmt.Sprint(conf); err != nil || got != "map[emptied:1 final:1 open:2 set:3 short:1]" {
+		t.Errorf("got %s and %v", got, err)
+	}
+}
+
 func TestOtherSettingsAreNoVariables(t *testing.T) {
 	confFolder(t, map[string]string{"core-site.xml": `<configuration>
 		<property name="lake.host" value="ours"/><property name="fs.s3a.endpoint" value="${lake.host}:${lake.port}"/>
