@@ -16,6 +16,7 @@ import (
 	"github.com/chert-sql/chert/internal/redact"
 	"github.com/chert-sql/chert/internal/settings"
 	"github.com/chert-sql/chert/internal/usererr"
+	"github.com/chert-sql/chert/storage/internal/fileformat"
 )
 
 const (
@@ -48,9 +49,10 @@ func interruptible[T any](ctx context.Context, call func() (T, error)) (none T, 
 	var value T
 	done := make(chan error, 1)
 	go func() {
-		var err error
-		value, err = call()
-		done <- err
+		done <- fileformat.Guarded(func() (err error) {
+			value, err = call()
+			return err
+		})
 	}()
 	select {
 	case err := <-done:

@@ -9,6 +9,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/chert-sql/chert/storage/internal/fileformat"
 	"github.com/chert-sql/chert/storage/internal/filesystem"
 )
 
@@ -179,7 +180,7 @@ func (f *rangedFile) fill(b *block) {
 	select {
 	case f.requests <- struct{}{}:
 		b.data = make([]byte, b.End-b.Start)
-		b.err = f.fetch(f.ctx, b.data, b.Start)
+		b.err = fileformat.Guarded(func() error { return f.fetch(f.ctx, b.data, b.Start) })
 		<-f.requests
 	case <-f.ctx.Done():
 		b.err = f.ctx.Err()

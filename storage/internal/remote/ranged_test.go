@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math/rand/v2"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
@@ -55,6 +56,17 @@ func (c *counted) read(offset, length int64) {
 	}
 	if held > mostHeld {
 		c.t.Fatalf("%d bytes are held", held)
+	}
+}
+
+func TestAPanicInTheBackgroundFailsTheCall(t *testing.T) {
+	file := newRangedFile(t.Context(), 10, func(context.Context, []byte, int64) error { panic("broken") })
+	_, reading := file.ReadAt(make([]byte, 1), 0)
+	_, calling := interruptible(t.Context(), func() (int, error) { panic("broken") })
+	for _, err := range []error{reading, calling} {
+		if err == nil || !strings.Contains(err.Error(), "internal error: broken") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chert-sql/chert/internal/usererr"
+	"github.com/chert-sql/chert/storage/internal/fileformat"
 	"github.com/chert-sql/chert/storage/internal/filesystem"
 )
 
@@ -47,7 +48,7 @@ func (b *bucket) beginParts(ctx context.Context, path string, inFlight int) (*mu
 func (m *multipart) add(send func(ctx context.Context, number int) (etag string, err error)) {
 	part := &minio.CompletePart{PartNumber: len(m.parts) + 1}
 	m.parts = append(m.parts, part)
-	m.group.Go(func() error {
+	upload := func() error {
 		if part.PartNumber > mostParts {
 			return usererr.New("%s is too large for one object", m.path).WithHint("write a folder")
 		}
@@ -55,7 +56,8 @@ func (m *multipart) add(send func(ctx context.Context, number int) (etag string,
 			part.ETag, err = send(m.sending, part.PartNumber)
 			return err
 		})
-	})
+	}
+	m.group.Go(func() error { return fileformat.Guarded(upload) })
 }
 
 // finish makes the object, or else frees the parts.
@@ -234,7 +236,8 @@ func (b *bucket) Remove(ctx context.Context, path string) error {
 	for _, object := range objects {
 		at := locate(path)
 		at.path = object.Key
-		group.Go(func() error { return b.removeObject(ctx, at.String()) })
+		remove := func() error { return b.removeObject(ctx, at.String()) }
+		group.Go(func() error { return fileformat.Guarded(remove) })
 	}
 	// Executors that were killed leave their parts. Not every user may list those.
 	abandoned, _ := b.client.ListMultipartUploads(ctx, b.name, prefixOf(path), "", "", "", pageSize)
