@@ -154,6 +154,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		{"Latin-1 named", strings.ReplaceAll(clean, "ë", "\xeb"), same, with("encoding", "ISO-8859-1")},
 		{"cut gzip", gzipped(clean)[:40], "error: *damaged or cut short*", nil},
 		{"long separator", strings.ReplaceAll(clean, ",", "::") + "#no\n", same, with("sep", "::", "comment", "#")},
+		{"an odd number in the first row", "a,(12)\nb,2\nc,3\n", "struct<a:string,(12):bigint> {b, 2} {c, 3} ! *taken for the columns' names*", nil},
 		{"repeated names", "a,A,\n1,2,3\n", "struct<a0:bigint,A1:bigint,_c2:bigint> {1, 2, 3}", nil},
 		{"all text", "a,b\nx,y\n", "struct<a:string,b:string> {x, y} ! *header => true or false*", nil},
 		{"Spark's escapes", "a,n\n\"x\\\"y\\\\\",1\n", `struct<a:string,n:bigint> {x"y\, 1}`, nil},
@@ -186,6 +187,19 @@ func TestCSVNeverRoundsOrGuessesInSilence(t *testing.T) {
 		{"a number that means NaN", "x\n1.5\n-999\n", "struct<x:double> {1.5} {NaN}", with("nanValue", "-999")},
 		{"a declared date", "d\n2024-01-01 10:00\n", "error: *line 2*DATE*", with("schema", "d DATE")},
 	})
+}
+
+func TestSeparatorsThatFitEquallyWell(t *testing.T) {
+	const tie, two = "a;1,5\nb;2,5\n", "struct<_c0:string,_c1:double> {a, 1.5} {b, 2.5}"
+	checkTexts(t, "f.csv", []textCase{
+		{"semicolons", tie, two + ` ! *f.csv: ";" is taken for the separator, though "," fits as well; the option sep settles it`, with("header", "false")},
+		{"bars under a header", "a|b,c\nx|y,1\n", `struct<a|b:string,c:bigint> {x|y, 1} ! *"," is taken*though "|" fits*`, nil},
+		{"a separator", tie, two, with("header", "false", "sep", ";")},
+		{"a decimal comma", tie, two, with("header", "false", "decimalSeparator", ",")},
+		{"a header", "k;n\n" + tie, "struct<k:string,n:double> {a, 1.5} {b, 2.5}", nil},
+	})
+	checkTexts(t, "part-0-x.csv", []textCase{{"a part", tie, `*{a;1, 5} {b;2, 5} ! *"," is taken*though ";" fits*`, with("header", "false")}})
+	checkTexts(t, "f.tsv", []textCase{{"tabs", strings.ReplaceAll(tie, ";", "\t"), two, with("header", "false")}})
 }
 
 func TestBadRowsOfCSV(t *testing.T) {

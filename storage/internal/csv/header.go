@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/chert-sql/chert/internal/types"
 	"github.com/chert-sql/chert/internal/vector"
@@ -79,6 +80,11 @@ func (e *examiner) weigh(lines []line) (v verdict, doubt bool) {
 	return unsure, true
 }
 
+// looksLikeNumber reports whether a name may be a number that is not read as one, such as $5 or (12).
+func looksLikeNumber(name string) bool {
+	return strings.ContainsFunc(name, unicode.IsDigit) && !strings.ContainsFunc(name, unicode.IsLetter)
+}
+
 // namesYears reports whether a row ends in years that follow one another, as in country,2020,2021.
 func namesYears(row []string) bool {
 	if len(row) < 3 {
@@ -124,6 +130,7 @@ func (e *examiner) examine(t *top) {
 		t.verdict = isData
 	case e.declared == nil:
 		t.verdict, t.doubt = e.weigh(t.lines[t.title:])
+		t.doubt = t.doubt || t.verdict == isHeader && slices.ContainsFunc(first, looksLikeNumber)
 	default:
 		// With other names than the declared ones, it is a header only if it is all text where text cannot stand.
 		t.verdict = isData

@@ -44,8 +44,9 @@ type line struct {
 type head struct {
 	dialect
 	lines []line
-	width int // The usual number of fields.
-	usual int // How many lines have it.
+	width int    // The usual number of fields.
+	usual int    // How many lines have it.
+	rival string // Another separator that fits as well, if there is one and nothing tells them apart.
 }
 
 func readHead(d dialect, in *textfile.Input) head {
@@ -165,11 +166,13 @@ func (o *options) sniff(in *textfile.Input, usual string, backslash bool) (h hea
 func (o *options) likeliest(in *textfile.Input, usual string, separators []string, backslash bool) head {
 	best, isPart := o.withSeparator(usual, in, backslash), partName.MatchString(path.Base(in.Path))
 	isPart = isPart && o.Text(".", "decimalSeparator") == "."
+	scores := map[string]int{usual: best.score()}
 	for _, separator := range separators {
 		if separator == usual || !bytes.Contains(in.Data[in.At:], []byte(separator)) {
 			continue
 		}
 		h := o.withSeparator(separator, in, backslash)
+		scores[separator] = h.score()
 		if h.score() > best.score() || h.score() == best.score() && h.score() > 0 && best.Separator == "," && separator != "|" && !isPart {
 			best = h
 		}
@@ -178,6 +181,15 @@ func (o *options) likeliest(in *textfile.Input, usual string, separators []strin
 	if best.Separator != usual && len(best.lines[0].texts) == 1 && best.width == 2 && !best.lines[min(1, len(best.lines)-1)].afterGap &&
 		best.usual < len(best.lines)-1 {
 		return o.withSeparator(usual, in, backslash)
+	}
+	// A name that ends in .tsv speaks for tabs, and a decimal comma against commas.
+	if best.score() == 0 || best.Separator == usual && usual != "," {
+		return best
+	}
+	for _, separator := range separators {
+		if separator != best.Separator && scores[separator] == best.score() && separator != o.Text("", "decimalSeparator") {
+			best.rival = separator
+		}
 	}
 	return best
 }

@@ -123,6 +123,10 @@ func (s *student) readTops(separator string, backslash bool) error {
 		return err
 	}
 	settleHeaders(s.tops)
+	if file := slices.IndexFunc(s.tops, func(t top) bool { return t.rival != "" }); file >= 0 {
+		t := &s.tops[file]
+		s.Notice("%s: %q is taken for the separator, though %q fits as well; the option sep settles it", s.Request.Files[file].Path, t.Separator, t.rival)
+	}
 	if file := slices.IndexFunc(s.tops, func(t top) bool { return t.title > 0 }); file >= 0 {
 		t := &s.tops[file]
 		s.Notice("%s: the table begins here, and the lines above it, such as %s, are skipped; the option skipRows says how many to skip",
