@@ -3,6 +3,7 @@ package storage
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"reflect"
 	"strings"
@@ -159,6 +160,20 @@ func TestOverwritingPartitions(t *testing.T) {
 	s := r.snapshot()
 	defer s.Release()
 	r.same(fmt.Sprint(s.Partitions(named("t"))), "[a=1/b=z a=2/b=x] <nil>")
+}
+
+// As in Spark, partitions differ as their folders' names would.
+func TestPartitionsOfZerosAndNaNs(t *testing.T) {
+	r, schema := newRig(t, ""), columns("n int, d double")
+	r.ok(r.apply(creating("t", schema, 1)))
+	rows, otherNaN := rowsOf(schema, "1 0.0; 2 -0.0; 3 NaN"), math.Copysign(math.NaN(), -1)
+	rows[0].Cols[1].Floats[2] = otherNaN
+	r.ok(r.write(&statement.Write{Table: named("t")}, schema, rows))
+	r.same(r.table("t"), "n int, d double: 1 0.0; 2 -0.0; 3 NaN")
+	r.ok(r.change(&statement.Write{Table: named("t"), Overwrite: true, Dynamic: true}, "4 -0.0; 5 NaN"))
+	r.same(r.table("t"), "n int, d double: 1 0.0; 4 -0.0; 5 NaN")
+	r.ok(r.apply(&statement.Truncate{Table: named("t"), Partitions: []statement.Partition{{"d": types.FloatValue(otherNaN)}}}))
+	r.same(r.table("t"), "n int, d double: 1 0.0; 4 -0.0")
 }
 
 func TestReadersKeepTheirSnapshot(t *testing.T) {

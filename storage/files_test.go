@@ -114,6 +114,12 @@ func TestPartitionFolders(t *testing.T) {
 	}
 	r.put("t/stray.parquet", "v int, k string", "3 own")
 	r.fails(errors.New(r.show(r.files("t"))), "stray.parquet is in no folder named day=...")
+
+	r.put("twice/a=1/A=2/x.parquet", "v int", "1")
+	r.fails(errors.New(r.show(r.files("twice"))), "give the partition column A two values")
+	r.same(r.show(r.files("twice/a=1")), "v int, A int: 1 2")
+	r.put("alike/a=1/a=1/x.parquet", "v int", "1")
+	r.same(r.show(r.files("alike")), "v int, a int: 1 1")
 }
 
 var partName = regexp.MustCompile(`part-\d+-\w+`)
@@ -289,6 +295,32 @@ func TestAnInsertGoesByTheFilesThatATableFinds(t *testing.T) {
 	over("named", "[c]", "n int")
 	r.ok(r.insert("named", "2"))
 	r.same(r.table("matched")+" | "+r.table("named"), "n int: 1 | n int: 1; 2")
+}
+
+func TestAnInsertThatFolderOptionsWouldMisreadIsRefused(t *testing.T) {
+	r := newRig(t, "")
+	t.Chdir(t.TempDir())
+	over := func(name, location string, partitionBy int, options ...string) {
+		create := creating(name, columns("n int, k int"), partitionBy)
+		create.Entry.Location, create.Entry.Options = location, pairs(options...)
+		r.ok(r.apply(create))
+	}
+	r.put("t/k=1/x.parquet", "n int", "1")
+	over("one", "t/k=1", 0, "basePath", "t")
+	over("absent", "t/k=3", 1, "basePath", "t")
+	for _, name := range []string{"one", "absent"} {
+		for _, overwrite := range []bool{false, true} {
+			r.fails(r.change(&statement.Write{Verb: "INSERT", Table: named(name), Overwrite: overwrite}, "2 2"), "one partition of the column k")
+		}
+	}
+	over("outside", "u", 0, "basePath", "t")
+	r.fails(r.insert("outside", "2 2"), "not under the basePath")
+	over("blind", "v", 1, "hivePartitioning", "false")
+	r.fails(r.insert("blind", "2 2"), "hivePartitioning says to ignore them")
+
+	over("whole", "t", 1, "basePath", ".")
+	r.ok(r.insert("whole", "2 2"))
+	r.same(r.table("whole"), "n int, k int: 1 1; 2 2")
 }
 
 func TestATableMadeOverFilesForgetsHowItWasWritten(t *testing.T) {

@@ -7,6 +7,7 @@ package catalog
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -133,7 +134,9 @@ func (t *Table) StoredFields() []types.Field {
 // Matches reports whether a partition of the table has some values.
 func (t *Table) Matches(partition []types.Value, values map[string]types.Value) bool {
 	for i, column := range t.Columns[len(t.Columns)-t.PartitionBy:] {
-		if value, given := values[column.Name]; given && !value.Identical(partition[i]) {
+		value, given := values[column.Name]
+		bothNaN := column.Type.Layout() == types.LayoutFloat && math.IsNaN(value.Float()) && math.IsNaN(partition[i].Float())
+		if given && !bothNaN && !value.Identical(partition[i]) {
 			return false
 		}
 	}

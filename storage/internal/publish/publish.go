@@ -46,6 +46,9 @@ func Begin(o relation.Opener, target Target) (*Write, error) {
 		err = hive.Check(target.Schema, target.PartitionBy)
 	}
 	if err == nil {
+		err = relation.CheckReadBack(target.Path, options, target.Schema, target.PartitionBy)
+	}
+	if err == nil {
 		err = w.locate(options)
 	}
 	if err == nil {

@@ -10,6 +10,34 @@ import (
 	"github.com/chert-sql/chert/storage/internal/hive"
 )
 
+// CheckReadBack refuses a write to a folder if the folder options would misread its rows.
+func CheckReadBack(path string, options fileformat.Options, schema []types.Field, partitionBy int) error {
+	wanted, err := options.Bool("hivePartitioning", true)
+	if err == nil && !wanted && partitionBy > 0 {
+		return usererr.New("cannot write partition folders at %s, since the option hivePartitioning says to ignore them", path)
+	}
+	base, hasBase := options.Get("basePath")
+	if err != nil || !wanted || !hasBase {
+		return err
+	}
+	if base, err = filesystem.Resolve(base); err != nil {
+		return err
+	}
+	if path, err = filesystem.Resolve(path); err != nil {
+		return err
+	}
+	if !filesystem.Within(base, path) {
+		return usererr.New("cannot write to %s, which is not under the basePath %s", path, base)
+	}
+	for _, key := range hive.Keys(path[len(base):]) {
+		if indexOf(schema, key.Name) >= 0 {
+			return usererr.New("cannot write to %s, which the option basePath makes one partition of the column %s", path, key.Name).
+				WithHint("write to a table whose location is %s", base)
+		}
+	}
+	return nil
+}
+
 // partitions finds the columns that folders name, and sets each file's values. It takes its options away.
 func (o Opener) partitions(files []found, options fileformat.Options, p Paths) ([]types.Field, error) {
 	wanted, err := options.Bool("hivePartitioning", true)
@@ -39,6 +67,10 @@ func (o Opener) partitions(files []found, options fileformat.Options, p Paths) (
 			if at < 0 {
 				at, fields = len(fields), append(fields, types.Field{Name: key.Name})
 				columns = append(columns, make([]hive.Key, len(files)))
+			}
+			if outer := columns[at][i]; outer.Name != "" && outer.Text != key.Text {
+				return nil, usererr.New("the folders of %s give the partition column %s two values", file.Path, key.Name).
+					WithHint("read the outer folder by its own path, or set the option hivePartitioning to false")
 			}
 			columns[at][i] = key
 		}

@@ -2,6 +2,7 @@ package write
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/chert-sql/chert/internal/types"
@@ -84,8 +85,20 @@ func (p *partitioner) matches(part *partition, row int) bool {
 	same := part.hash == p.hashes[row]
 	for i := 0; same && i < len(p.keys); i++ {
 		same = vector.Compare(part.key[i], 0, p.keys[i], row) == 0
+		if same && p.keys[i].Type.Layout() == types.LayoutFloat {
+			same = keyValue(part.key[i], 0).Identical(keyValue(p.keys[i], row))
+		}
 	}
 	return same
+}
+
+// keyValue returns the value that names a row's partition. As in Spark, 0.0 and -0.0 have one each, and all NaNs share one.
+func keyValue(key *vector.Vector, row int) types.Value {
+	value := key.Value(row)
+	if key.Type.Layout() == types.LayoutFloat && math.IsNaN(value.Float()) {
+		return types.FloatValue(math.NaN())
+	}
+	return value
 }
 
 func (p *partitioner) find(row int) *partition {
@@ -121,7 +134,7 @@ func (p *partitioner) flush(keep int64) error {
 func (p *partitioner) store(part *partition) error {
 	values := make([]types.Value, len(part.key))
 	for i, key := range part.key {
-		values[i] = key.Value(0)
+		values[i] = keyValue(key, 0)
 	}
 	some := vector.NewBatch(p.held)
 	for from := 0; from < part.rows.Len; from += some.Len {
