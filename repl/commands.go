@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/chert-sql/chert/internal/lexical"
 	"github.com/chert-sql/chert/internal/limits"
 	"github.com/chert-sql/chert/internal/result"
 	"github.com/chert-sql/chert/internal/types"
@@ -136,7 +137,7 @@ func (r *Runner) listColumns(ctx context.Context, table string) error {
 	}
 	var rows [][]types.Value
 	for _, table := range tables {
-		describe := "DESCRIBE SELECT * FROM `" + strings.ReplaceAll(table, "`", "``") + "`"
+		describe := "DESCRIBE SELECT * FROM " + lexical.Quote(table)
 		names, errNames := r.column(ctx, describe, 0)
 		kinds, errKinds := r.column(ctx, describe, 1)
 		if ctx.Err() != nil {

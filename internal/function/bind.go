@@ -92,7 +92,7 @@ func castRefusal(from, to types.Type) error {
 
 // StoreAssign casts e to the type of the column that it is stored in. Beyond Spark's
 // rule, it reads a string as a date or timestamp, as the INSERTs of other databases do.
-func StoreAssign(_ *Env, e *expr.Expr, to types.Type) (*expr.Expr, error) {
+func StoreAssign(e *expr.Expr, to types.Type) (*expr.Expr, error) {
 	if !canStore(e.Type, to) && (e.Type.Kind != types.KindString || !IsDatetime(to)) {
 		err := usererr.At(e.Span, "cannot safely store %s as %s", e.Type, to)
 		if CanCast(e.Type, to) {

@@ -181,3 +181,6 @@ func numberLength(text string) int {
 	}
 	return 0
 }
+
+// Quote spells any name as one Quoted token.
+func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

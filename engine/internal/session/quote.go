@@ -5,15 +5,16 @@ import (
 	"strings"
 
 	"github.com/chert-sql/chert/internal/dataset"
+	"github.com/chert-sql/chert/internal/lexical"
 	"github.com/chert-sql/chert/internal/statement"
 )
 
 // QuotedName spells a name for SQL text.
 func QuotedName(name dataset.Name) string {
 	if name.Schema == statement.Temporary {
-		return backquoted(name.Name)
+		return lexical.Quote(name.Name)
 	}
-	return backquoted(name.Schema) + "." + backquoted(name.Name)
+	return lexical.Quote(name.Schema) + "." + lexical.Quote(name.Name)
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -22,10 +23,8 @@ func quoteName(name string) string {
 	if plainName.MatchString(name) {
 		return name
 	}
-	return backquoted(name)
+	return lexical.Quote(name)
 }
-
-func backquoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 func quote(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(text) + "'"

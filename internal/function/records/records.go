@@ -14,6 +14,7 @@ import (
 	"github.com/chert-sql/chert/internal/expr"
 	"github.com/chert-sql/chert/internal/function"
 	"github.com/chert-sql/chert/internal/jsontext"
+	"github.com/chert-sql/chert/internal/lexical"
 	"github.com/chert-sql/chert/internal/sparkschema"
 	"github.com/chert-sql/chert/internal/types"
 	"github.com/chert-sql/chert/internal/usererr"
@@ -172,7 +173,7 @@ func ddl(t types.Type) string {
 		case plainName.MatchString(f.Name):
 			parts[i] = f.Name + ": " + ddl(f.Type)
 		default:
-			parts[i] = "`" + strings.ReplaceAll(f.Name, "`", "``") + "`: " + ddl(f.Type)
+			parts[i] = lexical.Quote(f.Name) + ": " + ddl(f.Type)
 		}
 	}
 	if t.Kind == types.KindStruct {

@@ -31,7 +31,7 @@ func (s *scope) stored(table *dataset.Entry, plan logical.Node, values []*expr.E
 
 // assignable casts a value to a column's type.
 func (s *scope) assignable(value *expr.Expr, c dataset.Column) (*expr.Expr, error) {
-	cast, err := function.StoreAssign(s.env, value, c.Type)
+	cast, err := function.StoreAssign(value, c.Type)
 	if e := usererr.As(err); e != nil {
 		return nil, &usererr.Error{Span: e.Span, Msg: fmt.Sprintf("%s in the column %q", e.Msg, c.Name), Hint: e.Hint}
 	}

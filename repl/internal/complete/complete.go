@@ -191,7 +191,7 @@ func quoted(name string) string {
 	if isBare(name) {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return lexical.Quote(name)
 }
 
 // Matching returns the names that begin with a word, in any case.
