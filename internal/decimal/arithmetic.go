@@ -16,9 +16,6 @@ var powers = func() (table [maxDigits + 1]Int128) {
 	return table
 }()
 
-// Pow10 returns 10 to the power n, for n up to 38.
-func Pow10(n int) Int128 { return powers[n] }
-
 // SmallPow10 returns 10 to the power n, for n up to 18.
 func SmallPow10(n int) int64 { return int64(powers[:maxDigits64+1][n].Lo) }
 

@@ -37,14 +37,14 @@ func awkward(r *rand.Rand) Int128 {
 	}
 	a := Int128{Lo: word(), Hi: int64(word() >> 2 * uint64(r.IntN(2)))}
 	if r.IntN(8) == 0 {
-		a = Pow10(r.IntN(39)).Sub(From64(1))
+		a = powers[r.IntN(39)].Sub(From64(1))
 	}
 	return a.negatedIf(r.IntN(2) == 0)
 }
 
 func TestArithmeticAgreesWithBigIntegers(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	one, limit := From64(1), toBig(Pow10(38))
+	one, limit := From64(1), toBig(powers[38])
 	for range 30_000 {
 		a, b, j, k := awkward(r), awkward(r), r.IntN(39), r.IntN(39)
 		check := func(name string, want *big.Int) func(Int128, bool) {
