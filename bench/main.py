@@ -4,8 +4,7 @@ import argparse
 import os
 import subprocess
 import sys
-import time
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,19 +13,10 @@ import chart
 import data
 import engines
 import pgo
-import processes
+import timing
+from timing import Outcome
 
 ENGINES = ["chert", "workers", "duckdb", "datafusion", "spark"]
-START_UP_QUERY = "SELECT k, count(*) FROM (VALUES (1), (2), (1)) AS t(k) GROUP BY k"
-
-
-@dataclass
-class Outcome:
-    seconds: dict[int, float] = field(default_factory=dict)
-    rows: dict[int, list[answers.Row]] = field(default_factory=dict)
-    errors: dict[int, str] = field(default_factory=dict)
-    peak_bytes: int = 0
-    start_up: float = 0
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -51,6 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--memory", type=int, metavar="MIB", help="a limit for each process; peak memory is then the anonymous part")
     add("--chert", type=Path, help="the binary to test (default: build this checkout)")
     add("--cpu", action="store_true", help="report CPU time, which is steadier than wall time on a busy machine")
+    add("--turns", action="store_true", help="let the engines take turns at each run, which cancels a machine's drift")
     add("--chart", type=Path, metavar="FILE", help="also draw the totals there, as SVG")
     add("--pgo", action="store_true", help="refresh release.pgo, and time nothing")
     arguments = parser.parse_args()
@@ -68,43 +59,6 @@ def build_chert() -> Path:
     command = ["go", "build", "-pgo=release.pgo", "-o", str(binary), "."]
     subprocess.run(command, cwd=data.BENCH.parent, env=environment, check=True)
     return binary
-
-
-def measure(
-    name: str, setup: engines.Setup, tables: dict[str, Path], queries: dict[int, str], runs: int, cpu: bool
-) -> Outcome:
-    def timed(engine: engines.Engine, sql: str) -> tuple[float, list[answers.Row]]:
-        if not cpu:
-            return engine.run(sql)
-        before = processes.cpu_seconds(engine.pids)
-        _, rows = engine.run(sql)
-        return processes.cpu_seconds(engine.pids) - before, rows
-
-    print(f"running {name}", file=sys.stderr)
-    outcome = Outcome()
-    pending = list(queries)
-    while pending:  # A failed statement ends chert's script, so the rest need a new process.
-        with engines.start(name, setup) as engine, processes.Peak(engine.pids, bool(setup.memory)) as peak:
-            for table, path in tables.items():
-                engine.add_view(table, path)
-            while pending and engine.process.poll() is None:
-                number = pending.pop(0)
-                try:
-                    results = [timed(engine, queries[number]) for _ in range(runs)]
-                    writes = queries[number].startswith("COPY")  # A later query checks what it wrote.
-                    outcome.rows[number] = [] if writes else engine.typed(queries[number], results[-1][1])
-                    outcome.seconds[number] = min(seconds for seconds, _ in results)
-                except engines.QueryError as error:
-                    outcome.errors[number] = "\n    ".join(str(error).strip().splitlines()[:12])
-                outcome.peak_bytes = max(outcome.peak_bytes, peak.bytes())
-    return outcome
-
-
-def start_up_seconds(name: str, setup: engines.Setup) -> float:
-    start = time.perf_counter()
-    with engines.start(name, setup) as engine:
-        engine.run(START_UP_QUERY)
-    return time.perf_counter() - start
 
 
 def check(name: str, outcome: Outcome, reference: Outcome) -> None:
@@ -161,15 +115,20 @@ def main() -> int:
 
     if not queries("chert"):
         sys.exit("no such queries")
+    if arguments.turns and any(sql.startswith("COPY") for sql in queries("chert").values()):
+        sys.exit("--turns cannot check a suite that writes, since the engines would overwrite one another's file")
     setup = engines.Setup(arguments.chert or build_chert(), arguments.cores, arguments.conf, arguments.memory)
 
-    outcomes = {}
-    for name in arguments.engines:
-        outcomes[name] = measure(name, setup, tables, queries(name), arguments.runs, arguments.cpu)
-        outcomes[name].start_up = min(start_up_seconds(name, setup) for _ in range(arguments.runs))
+    outcomes: dict[str, Outcome] = {}
+    for names in [arguments.engines] if arguments.turns else [[name] for name in arguments.engines]:
+        work = {name: queries(name) for name in names}
+        outcomes |= timing.measure(work, setup, tables, arguments.runs, arguments.cpu)
+    for name, outcome in outcomes.items():
+        outcome.start_up = min(timing.start_up_seconds(name, setup) for _ in range(arguments.runs))
     reference = outcomes.get("duckdb")
     if not reference or reference.errors:
-        reference = measure("duckdb", replace(setup, memory=None), tables, queries("duckdb"), 1, False)
+        work = {"duckdb": queries("duckdb")}
+        reference = timing.measure(work, replace(setup, memory=None), tables, 1, False)["duckdb"]
     for name, outcome in outcomes.items():
         check(name, outcome, reference)
 
