@@ -90,10 +90,12 @@ func TestYARNReplacesPreemptedContainers(t *testing.T) {
 	c.expectExit(p, 0)
 }
 
-// preemptMaster has an application of the larger queue take both nodes, and returns when that has ended.
+// preemptMaster has an application of the larger queue ask for both nodes, and then kills it. It might never get them:
+// YARN serves the emptier queue first, so each next ApplicationMaster can take the room back.
 func (c *cluster) preemptMaster(id string) {
-	c.expectExit(c.chert("--num-executors", "2", "--executor-memory", "7g", "-e", "SELECT count(*) FROM range(9)"), 0)
+	rival := c.chert("--num-executors", "2", "--executor-memory", "7g", "-e", c.newGate().query(2)).ApplicationID()
 	c.await(id, "lost its ApplicationMaster", func(a app) bool { return a.NumAMContainerPreempted > 0 })
+	c.App("kill", rival)
 }
 
 func TestYARNCarriesOnInClientModeWhenItsMasterIsPreempted(t *testing.T) {
