@@ -115,7 +115,7 @@ def main() -> int:
 
     if not queries("chert"):
         sys.exit("no such queries")
-    if arguments.turns and any(sql.startswith("COPY") for sql in queries("chert").values()):
+    if arguments.turns and any(map(timing.writes, queries("chert").values())):
         sys.exit("--turns cannot check a suite that writes, since the engines would overwrite one another's file")
     setup = engines.Setup(arguments.chert or build_chert(), arguments.cores, arguments.conf, arguments.memory)
 

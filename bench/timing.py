@@ -22,6 +22,10 @@ class Outcome:
     start_up: float = 0
 
 
+def writes(sql: str) -> bool:
+    return sql.startswith("COPY")
+
+
 class Runner:
     """One engine at work. A failed statement ends chert's script, so the next gets a new process."""
 
@@ -51,10 +55,11 @@ class Runner:
             seconds, rows = self.timed(sql)
             outcome.seconds[number] = min(seconds, outcome.seconds.get(number, seconds))
             if is_last:  # A later query checks what a COPY wrote.
-                outcome.rows[number] = [] if sql.startswith("COPY") else self.engine.typed(sql, rows)
+                outcome.rows[number] = [] if writes(sql) else self.engine.typed(sql, rows)
         except engines.QueryError as error:
             outcome.errors[number] = "\n    ".join(str(error).strip().splitlines()[:12])
-        outcome.peak_bytes = max(outcome.peak_bytes, self.peak.bytes())
+        if is_last or number in outcome.errors:
+            outcome.peak_bytes = max(outcome.peak_bytes, self.peak.bytes())
 
     def timed(self, sql: str) -> tuple[float, list[answers.Row]]:
         if not self.cpu:
